@@ -1,0 +1,1 @@
+"""dev3d desktop: a company of LLM agents in a live 3D office."""

@@ -1,0 +1,1 @@
+"""Types, events and the fold from events to state. No I/O."""

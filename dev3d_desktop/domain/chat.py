@@ -1,0 +1,90 @@
+"""One call to a model, in a form that no server's wire format leaks into."""
+
+from typing import Any, Literal
+
+from dev3d_desktop.domain.base import Frozen
+
+
+class ToolSpec(Frozen):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class ToolCall(Frozen):
+    id: str
+    name: str
+    arguments: dict[str, Any] = {}
+    fault: str = ""
+    """Why it must not run (cut off, arguments that are not JSON), in words for the model; or empty."""
+
+
+class Message(Frozen):
+    role: Literal["user", "assistant", "tool"]
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str = ""
+    tool: str = ""
+    echo: str = ""
+
+
+class ChatRequest(Frozen):
+    system: str
+    messages: tuple[Message, ...]
+    max_tokens: int
+    tools: tuple[ToolSpec, ...] = ()
+    json_schema: dict[str, Any] | None = None
+    """Asks for a reply whose text is JSON of this shape. Never sent together with tools."""
+    turn_id: str = ""
+    """Never sent to a server. The demo finds its lines by it."""
+
+
+class Usage(Frozen):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    estimated: bool = False
+
+
+class Reply(Frozen):
+    text: str = ""
+    reasoning: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    usage: Usage | None = None
+    """None if the server reported none."""
+    cut_off: bool = False
+    cost_usd: float | None = None
+    """What the provider says it billed, or the price list's exact figure. None leaves it to the catalog's prices."""
+    echo: str = ""
+    """Opaque reasoning data that a hosted provider wants back with this message. Dropped when history is edited."""
+
+
+Progress = Literal["text", "reasoning", "activity"]
+
+Failure = Literal[
+    "down",  # nothing answers at that address
+    "transient",  # busy, restarting, or a reply that broke off: the same request may work next time
+    "overflow",  # the request does not fit the window
+    "refused",  # the same request will fail the same way
+]
+
+
+class ModelError(Exception):
+    """A call that gave no usable reply. The message is a plain cause, with the cure where one is known."""
+
+    def __init__(
+        self,
+        kind: Failure,
+        message: str,
+        *,
+        retry_after_s: float | None = None,
+        window: int | None = None,
+        generated: bool = False,
+    ) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.retry_after_s = retry_after_s
+        self.window = window
+        """The real context window, if the server's error named it."""
+        self.generated = generated
+        """Whether the server took the request on, and so may bill it."""

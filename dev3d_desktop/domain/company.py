@@ -1,0 +1,144 @@
+"""Who works on a floor, and the pipelines that they follow."""
+
+from functools import cached_property
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from dev3d_desktop.domain.base import AnyCase, Edited, UserError
+from dev3d_desktop.domain.routes import Policy
+
+Status = Literal["offline", "idle", "thinking", "working", "talking", "blocked", "error"]
+
+STATUS_LABELS: dict[Status, str] = {
+    "offline": "offline",
+    "idle": "idle",
+    "thinking": "thinking",
+    "working": "working",
+    "talking": "in a meeting",
+    "blocked": "needs approval",
+    "error": "error",
+}
+STATUS_COLOURS: dict[Status, str] = {
+    "offline": "#64748b",
+    "idle": "#38bdf8",
+    "thinking": "#a78bfa",
+    "working": "#a3e635",
+    "talking": "#f0abfc",
+    "blocked": "#fbbf24",
+    "error": "#f87171",
+}
+
+StageKind = Annotated[
+    Literal[
+        "intake", "plan", "research", "debate", "workshop", "design",
+        "architect", "build", "integrate", "review", "test", "report",
+    ],
+    AnyCase,
+]  # fmt: skip
+TurnKind = StageKind | Literal["chat"]
+
+Seniority = Annotated[Literal["engineer", "lead", "executive"], AnyCase]
+Grant = Annotated[Literal["write", "shell", "fetch"], AnyCase]
+Id = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$"), AnyCase]
+
+
+class Role(Edited):
+    id: Id
+    name: str
+    title: str
+    department: Id
+    reports_to: Id | None = None
+    seniority: Seniority = "engineer"
+    voice: str = ""
+    grants: tuple[Grant, ...] = ()
+    """What they may do beyond reading the project, in the stages that need it."""
+    policy: Policy
+
+
+class Company(Edited):
+    version: Literal[1] = 1
+    roles: tuple[Role, ...] = Field(min_length=1, max_length=1000)
+
+    @model_validator(mode="after")
+    def _is_a_tree(self) -> Self:
+        if len(self.by_id) < len(self.roles):
+            raise ValueError("two roles have the same id")
+        for role in self.roles:
+            chain = [role.id]
+            while boss := self.by_id[chain[-1]].reports_to:
+                if boss not in self.by_id:
+                    raise ValueError(f"{chain[-1]} reports to '{boss}', which is not a role")
+                if boss in chain:
+                    raise ValueError(f"the reporting line of {role.id} is a circle")
+                chain.append(boss)
+        return self
+
+    @cached_property
+    def by_id(self) -> dict[str, Role]:
+        return {role.id: role for role in self.roles}
+
+    def find(self, id_or_name: str) -> Role:
+        wanted = id_or_name.strip().lower()
+        for role in self.roles:
+            if wanted in (role.id, role.name.lower()):
+                return role
+        raise UserError(f"Nobody here is called '{id_or_name}'. The roles are: {', '.join(self.by_id)}.")
+
+
+class Stage(Edited):
+    kind: StageKind
+    owners: tuple[Id, ...] = Field(min_length=1)
+    """The first owner leads: facilitates a meeting, or builds when nobody assigned tasks."""
+    optional: bool = False
+    rounds: int = Field(default=2, ge=1, le=10)
+
+
+_NEEDS_EARLIER: dict[str, str] = {"integrate": "build", "review": "build", "test": "build"}
+_NEEDS_LATER: dict[str, tuple[str, ...]] = {"architect": ("build", "integrate")}
+
+
+class Pipeline(Edited):
+    version: Literal[1] = 1
+    id: Id
+    description: str
+    stages: tuple[Stage, ...] = Field(min_length=1)
+    choices: tuple[Id, ...] = ()
+    """Pipelines that intake picks from, smallest first. The chosen one's stages follow."""
+
+    @model_validator(mode="after")
+    def _stages_are_in_a_working_order(self) -> Self:
+        kinds = [stage.kind for stage in self.stages]
+        if self.choices and kinds != ["intake"]:
+            raise ValueError("a pipeline with choices has one stage, intake")
+        for at, stage in enumerate(self.stages):
+            where = f"stage {at + 1} ({stage.kind})"
+            if stage.kind in kinds[:at]:
+                raise ValueError(f"{where}: the pipeline already has this stage")
+            if (earlier := _NEEDS_EARLIER.get(stage.kind)) and earlier not in kinds[:at]:
+                raise ValueError(f"{where}: needs a {earlier} stage before it")
+            for later in _NEEDS_LATER.get(stage.kind, ()):
+                if later not in kinds[at:]:
+                    raise ValueError(f"{where}: needs a {later} stage after it")
+            if stage.kind == "integrate" and kinds[at - 1] != "build":
+                raise ValueError(f"{where}: must come straight after build")
+            if stage.kind == "report" and at != len(kinds) - 1:
+                raise ValueError(f"{where}: must be the last stage")
+            if stage.kind in ("debate", "workshop") and len(set(stage.owners)) < 2:
+                raise ValueError(f"{where}: a meeting needs at least two owners")
+            if stage.optional and stage.kind in ("architect", "build", "integrate"):
+                raise ValueError(f"{where}: cannot be optional, because the change depends on it")
+        return self
+
+    def stage(self, kind: StageKind) -> Stage | None:
+        return next((stage for stage in self.stages if stage.kind == kind), None)
+
+    def staffing_fault(self, company: Company) -> str:
+        """Why this company cannot run the pipeline, or empty."""
+        for stage in self.stages:
+            for owner in stage.owners:
+                if owner not in company.by_id:
+                    return f"its {stage.kind} stage needs the role '{owner}', which this floor does not have"
+                if stage.kind in ("build", "integrate", "test") and "write" not in company.by_id[owner].grants:
+                    return f"its {stage.kind} stage needs '{owner}' to have the write grant"
+        return ""

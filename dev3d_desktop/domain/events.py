@@ -1,0 +1,280 @@
+"""Everything that happens, as types. The log stores `Event`s; `Live` ones are only shown."""
+
+import time
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, TypeAdapter
+
+from dev3d_desktop.domain.base import Frozen
+from dev3d_desktop.domain.chat import Progress, ToolCall, Usage
+from dev3d_desktop.domain.company import StageKind, TurnKind
+from dev3d_desktop.domain.routes import Catalog, Route
+from dev3d_desktop.domain.settings import RunOptions
+
+RunStatus = Literal["queued", "running", "paused", "done", "failed", "cancelled"]
+
+
+class Stamped(Frozen):
+    run_id: str = ""
+    """A run, or a direct thread. Filled in when the event is recorded."""
+    at: float = Field(default_factory=time.time)
+
+
+class InTurn(Stamped):
+    turn_id: str
+    """Says where in its run the turn stands, so that a resumed run finds it again."""
+    employee: str
+
+
+class RunStarted(Stamped):
+    type: Literal["run.started"] = "run.started"
+    project: str
+    brief: str
+    options: RunOptions
+    demo: bool = False
+
+
+class RunResumed(Stamped):
+    type: Literal["run.resumed"] = "run.resumed"
+    options: RunOptions
+    follow_up: str = ""
+
+
+class RunSteered(Stamped):
+    type: Literal["run.steered"] = "run.steered"
+    note: str
+
+
+class RunFinished(Stamped):
+    type: Literal["run.finished"] = "run.finished"
+    status: Literal["paused", "done", "failed", "cancelled"]
+    verified: bool = False
+    spent_usd: float = 0
+    summary: str
+    files: tuple[str, ...] = ()
+    altered_checks: tuple[str, ...] = ()
+    """Set only when these edits are all that keeps the run from being verified."""
+
+
+class ChangeMoved(Stamped):
+    type: Literal["change.moved"] = "change.moved"
+    action: Literal["applied", "undone", "discarded"]
+    files: tuple[str, ...] = ()
+    before: str = ""
+    after: str = ""
+
+
+class PipelineChosen(Stamped):
+    type: Literal["pipeline.chosen"] = "pipeline.chosen"
+    pipeline: str
+    stages: tuple[StageKind, ...]
+    reason: str = ""
+
+
+class StageStarted(Stamped):
+    type: Literal["stage.started"] = "stage.started"
+    stage: StageKind
+
+
+class StageFinished(Stamped):
+    type: Literal["stage.finished"] = "stage.finished"
+    stage: StageKind
+    status: Literal["done", "skipped", "failed"]
+    note: str = ""
+
+
+class RoutingDecision(InTurn):
+    type: Literal["routing.decision"] = "routing.decision"
+    route: Route
+
+
+class TurnStarted(InTurn):
+    type: Literal["turn.started"] = "turn.started"
+    stage: TurnKind
+    purpose: str
+    route: Route
+    system: str
+    prompt: str
+    follows: str = ""
+    """The turn whose conversation this one carries on."""
+
+
+class CallReserved(InTurn):
+    """A priced call is about to be sent. Until it is settled, its worst case counts as spent."""
+
+    type: Literal["call.reserved"] = "call.reserved"
+    usd: float
+
+
+class ModelReplied(InTurn):
+    type: Literal["model.replied"] = "model.replied"
+    model: str
+    text: str = ""
+    reasoning: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    cut_off: bool = False
+    echo: str = ""
+    usage: Usage
+    cost_usd: float = 0
+    seconds: float = 0
+    aside: bool = False
+    """A summary written to fit the window: paid for, but no part of the conversation."""
+
+
+class ModelFailed(InTurn):
+    type: Literal["model.failed"] = "model.failed"
+    model: str
+    error: str
+    cost_usd: float = 0
+
+
+class ToolStarted(InTurn):
+    type: Literal["tool.started"] = "tool.started"
+    call_id: str
+    tool: str
+    activity: str
+    digest: str = ""
+    """The file before an edit. After a crash it tells whether the edit landed."""
+
+
+class ToolFinished(InTurn):
+    type: Literal["tool.finished"] = "tool.finished"
+    call_id: str
+    tool: str
+    ok: bool
+    output: str
+
+
+class TurnNudged(InTurn):
+    """The engine, or the user through it, spoke to the model in the middle of a turn."""
+
+    type: Literal["turn.nudged"] = "turn.nudged"
+    cause: Literal["invalid", "loop", "cut_off", "steer"]
+    text: str
+
+
+class ContextShrunk(InTurn):
+    type: Literal["context.shrunk"] = "context.shrunk"
+    keep: int
+    """How many of the newest messages stay whole."""
+    opening: str = ""
+    """Replaces all older messages. If empty, they stay and only their bulk is dropped."""
+
+
+class TurnFinished(InTurn):
+    type: Literal["turn.finished"] = "turn.finished"
+    stage: TurnKind
+    purpose: str
+    route: Route
+    status: Literal["done", "failed", "cancelled"]
+    text: str
+    data: dict[str, Any] | None = None
+    served_by: str
+    attempts: tuple[str, ...] = ()
+    tokens: int = 0
+    cost_usd: float = 0
+    seconds: float = 0
+
+
+class MeetingChanged(Stamped):
+    type: Literal["meeting.changed"] = "meeting.changed"
+    participants: tuple[str, ...]
+    """Empty when the meeting ends."""
+
+
+class Speech(InTurn):
+    type: Literal["speech"] = "speech"
+    audience: tuple[str, ...]
+    text: str
+
+
+class HandedOff(Stamped):
+    type: Literal["handoff"] = "handoff"
+    name: str
+    employee: str
+    to: tuple[str, ...]
+    text: str
+
+
+class Asked(Stamped):
+    """Work waits for the user: to allow `subject`, or to answer it."""
+
+    type: Literal["user.asked"] = "user.asked"
+    key: str
+    employee: str
+    kind: Literal["approval", "question"]
+    title: str
+    subject: str
+
+
+class Answered(Stamped):
+    type: Literal["user.answered"] = "user.answered"
+    key: str
+    answer: str
+    """For an approval, `yes` or `no`."""
+
+
+class WorkSaved(Stamped):
+    type: Literal["work.saved"] = "work.saved"
+    key: str
+    tree: str
+    conflicts: tuple[str, ...] = ()
+    note: str = ""
+
+
+class CheckChosen(Stamped):
+    type: Literal["check.chosen"] = "check.chosen"
+    command: str
+    source: Literal["given", "floor", "detected", "none"]
+
+
+class CheckStarted(Stamped):
+    type: Literal["check.started"] = "check.started"
+    command: str
+    baseline: bool
+
+
+class CheckFinished(Stamped):
+    type: Literal["check.finished"] = "check.finished"
+    command: str
+    baseline: bool
+    tree: str
+    passed: bool
+    output: str
+    seconds: float
+
+
+Event = (
+    RunStarted | RunResumed | RunSteered | RunFinished | ChangeMoved
+    | PipelineChosen | StageStarted | StageFinished
+    | RoutingDecision | TurnStarted | CallReserved | ModelReplied | ModelFailed
+    | ToolStarted | ToolFinished | TurnNudged | ContextShrunk | TurnFinished
+    | MeetingChanged | Speech | HandedOff | Asked | Answered
+    | WorkSaved | CheckChosen | CheckStarted | CheckFinished
+)  # fmt: skip
+
+
+class Streamed(InTurn):
+    """A piece of a reply, or what the call is waiting for."""
+
+    type: Literal["streamed"] = "streamed"
+    kind: Progress
+    text: str
+
+
+class CatalogChanged(Stamped):
+    type: Literal["catalog.changed"] = "catalog.changed"
+    catalog: Catalog
+
+
+Live = Streamed | CatalogChanged
+
+
+@cache
+def _reader() -> TypeAdapter[Event]:
+    return TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+def parse_event(stored: str) -> Event:
+    return _reader().validate_json(stored)

@@ -1,0 +1,168 @@
+"""What the router reads and what it decides."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from dev3d_desktop.domain.base import AnyCase, Edited, Frozen
+
+Tier = Annotated[Literal["nano", "small", "standard", "strong", "max"], AnyCase]
+TIERS: tuple[Tier, ...] = ("nano", "small", "standard", "strong", "max")
+
+Posture = Annotated[Literal["cheap", "balanced", "quality"], AnyCase]
+POSTURES: tuple[Posture, ...] = ("cheap", "balanced", "quality")
+
+TaskClass = Annotated[
+    Literal[
+        "intake", "planning", "research", "debate", "workshop", "design", "architecture",
+        "coding", "review", "testing", "ops", "summarize", "chat",
+    ],
+    AnyCase,
+]  # fmt: skip
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Dollars = Annotated[float, Field(ge=0)]
+
+
+class Model(Edited):
+    """One entry of the catalog. Prices are dollars per million tokens."""
+
+    id: str = Field(min_length=1)
+    tier: Tier
+    name: str = ""
+    input_price: Dollars = 0
+    output_price: Dollars = 0
+    dearest_input_price: Dollars = 0
+    """Set where a higher rate can apply (cache writes, long prompts)."""
+    dearest_output_price: Dollars = 0
+    tools: bool = True
+    vision: bool = False
+    context: int | None = Field(default=None, gt=0)
+    uptime: Share | None = None
+    quality: Share | None = None
+    fitness: dict[TaskClass, Share] = {}
+    rating_source: str = ""
+    remote: bool = False
+    would_evict: bool = False
+    unroutable: str = ""
+    """Why no turn may use it (disabled, unpriced, down), or empty."""
+
+    @property
+    def provider(self) -> str:
+        return self.id.partition("/")[0]
+
+    @property
+    def mean_price(self) -> float:
+        return (self.input_price + self.output_price) / 2
+
+    def cost(self, input_tokens: int, output_tokens: int) -> float:
+        return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
+
+    def worst_cost(self, input_tokens: int, output_tokens: int) -> float:
+        input_price = max(self.input_price, self.dearest_input_price)
+        output_price = max(self.output_price, self.dearest_output_price)
+        return (input_tokens * input_price + output_tokens * output_price) / 1e6
+
+
+class Server(Frozen):
+    """A provider as last seen."""
+
+    id: str
+    kind: str
+    base_url: str
+    remote: bool = False
+    problem: str = ""
+    """The cause and the cure if it cannot serve, or empty."""
+
+
+class Catalog(Frozen):
+    servers: tuple[Server, ...] = ()
+    models: tuple[Model, ...] = ()
+
+
+class Policy(Edited):
+    default_tier: Tier
+    min_tier: Tier
+    max_tier: Tier
+    by_task_class: dict[TaskClass, Tier] = {}
+    escalate_at_complexity: Share | None = None
+    escalate_to: Tier | None = None
+    max_output_tokens: int = Field(default=4096, gt=0)
+    pin: bool = False
+    preferred_model_id: str | None = None
+
+    @model_validator(mode="after")
+    def _band_is_not_empty(self) -> Self:
+        if not self.band:
+            raise ValueError(f"min_tier {self.min_tier} is above max_tier {self.max_tier}")
+        return self
+
+    @property
+    def band(self) -> tuple[Tier, ...]:
+        return TIERS[TIERS.index(self.min_tier) : TIERS.index(self.max_tier) + 1]
+
+    @property
+    def bounds(self) -> str:
+        return f"policy bounds {self.min_tier}..{self.max_tier}"
+
+
+class Rule(Edited):
+    id: str
+    description: str = ""
+    task_class: TaskClass | None = None
+    tier: Tier | None = None
+    prefer_model_ids: tuple[str, ...] = ()
+    prefer_provider_ids: tuple[str, ...] = ()
+    avoid_model_ids: tuple[str, ...] = ()
+
+
+class Needs(Edited):
+    tools: bool = False
+    vision: bool = False
+    context: int = Field(default=0, ge=0)
+
+
+class RouteRequest(Edited):
+    task_class: TaskClass
+    policy: Policy
+    models: tuple[Model, ...]
+    complexity: Share = 0
+    posture: Posture = "balanced"
+    budget_left: float | None = None
+    needs: Needs = Needs()
+    exclude: tuple[str, ...] = ()
+    rules: tuple[Rule, ...] = ()
+
+    @model_validator(mode="after")
+    def _models_are_usable(self) -> Self:
+        if not self.models:
+            raise ValueError("models: give at least one model")
+        if len({model.id for model in self.models}) < len(self.models):
+            raise ValueError("models: two models have the same id")
+        return self
+
+
+class Considered(Frozen):
+    model: str
+    score: float | None = None
+    reason: str
+
+
+class Complexity(Frozen):
+    value: float
+    terms: dict[str, float] = {}
+
+
+class Route(Frozen):
+    model: str
+    provider: str
+    tier: Tier
+    target_tier: Tier
+    task_class: TaskClass
+    quality: float
+    fitness: float
+    score: float
+    reason: str
+    fallbacks: tuple[str, ...] = ()
+    considered: tuple[Considered, ...] = ()
+    complexity: Complexity | None = None

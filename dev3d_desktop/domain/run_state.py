@@ -1,0 +1,123 @@
+"""The fold from one run's events to its state. Resuming and every view rest on it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.company import StageKind
+from dev3d_desktop.domain.settings import RunOptions
+from dev3d_desktop.domain.turn_state import TurnState
+
+StageStatus = Literal["waiting", "running", "done", "skipped", "failed"]
+
+
+@dataclass
+class RunState:
+    id: str
+    project: str = ""
+    brief: str = ""
+    demo: bool = False
+    options: RunOptions = field(default_factory=RunOptions)
+    status: ev.RunStatus = "queued"
+    result: ev.RunFinished | None = None
+    pipeline: str = ""
+    stages: dict[StageKind, StageStatus] = field(default_factory=dict)
+    turns: dict[str, TurnState] = field(default_factory=dict)
+    meeting: tuple[str, ...] = ()
+    spoken: set[str] = field(default_factory=set)
+    artifacts: dict[str, ev.HandedOff] = field(default_factory=dict)
+    waiting: dict[str, ev.Asked] = field(default_factory=dict)
+    answers: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    follow_ups: list[str] = field(default_factory=list)
+    saved: dict[str, ev.WorkSaved] = field(default_factory=dict)
+    check: ev.CheckChosen | None = None
+    checks: list[ev.CheckFinished] = field(default_factory=list)
+    moves: list[ev.ChangeMoved] = field(default_factory=list)
+    events: list[ev.Event] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, run_id: str, events: list[ev.Event]) -> "RunState":
+        state = cls(run_id)
+        for event in events:
+            state.apply(event)
+        return state
+
+    @property
+    def spent_usd(self) -> float:
+        return sum(turn.cost_usd for turn in self.turns.values())
+
+    @property
+    def reserved_usd(self) -> float:
+        return sum(turn.reserved_usd for turn in self.turns.values())
+
+    @property
+    def verified(self) -> bool:
+        return bool(self.result and self.result.verified)
+
+    @property
+    def last_move(self) -> str:
+        return self.moves[-1].action if self.moves else ""
+
+    def apply(self, event: ev.Event) -> None:
+        self.events.append(event)
+        if isinstance(event, ev.Speech):
+            self.spoken.add(event.turn_id)
+        elif isinstance(event, ev.InTurn):
+            self._apply_to_turn(event)
+        else:
+            self._apply_lifecycle(event)
+            self._apply_work(event)
+
+    def _apply_to_turn(self, event: ev.InTurn) -> None:
+        if isinstance(event, ev.TurnStarted):
+            earlier = self.turns.get(event.follows)
+            self.turns[event.turn_id] = TurnState.opened(event, earlier, notes_heard=len(self.notes))
+        elif turn := self.turns.get(event.turn_id):
+            turn.apply(event)
+
+    def _apply_lifecycle(self, event: ev.Event) -> None:
+        match event:
+            case ev.RunStarted():
+                self.project, self.brief, self.demo = event.project, event.brief, event.demo
+                self.options, self.status = event.options, "running"
+            case ev.RunResumed():
+                self.options, self.status, self.result = self.options.overridden_by(event.options), "running", None
+                self.waiting.clear()  # whatever still waits is asked again
+                for turn in self.turns.values():
+                    turn.write_off_reservation()
+                if event.follow_up:
+                    self.follow_ups.append(event.follow_up)
+            case ev.RunSteered():
+                self.notes.append(event.note)
+            case ev.RunFinished():
+                self.status, self.result, self.meeting = event.status, event, ()
+                if event.status != "paused":
+                    self.waiting.clear()
+            case ev.PipelineChosen():
+                self.pipeline = event.pipeline
+                self.stages = {kind: self.stages.get(kind, "waiting") for kind in event.stages}
+            case ev.StageStarted():
+                self.stages[event.stage] = "running"
+            case ev.StageFinished():
+                self.stages[event.stage] = event.status
+
+    def _apply_work(self, event: ev.Event) -> None:
+        match event:
+            case ev.MeetingChanged():
+                self.meeting = event.participants
+            case ev.HandedOff():
+                self.artifacts[event.name] = event
+            case ev.Asked():
+                self.waiting[event.key] = event
+            case ev.Answered():
+                self.waiting.pop(event.key, None)
+                self.answers[event.key] = event.answer
+            case ev.WorkSaved():
+                self.saved[event.key] = event
+            case ev.CheckChosen():
+                self.check = event
+            case ev.CheckFinished():
+                self.checks.append(event)
+            case ev.ChangeMoved():
+                self.moves.append(event)

@@ -1,0 +1,84 @@
+"""The installation's `config.toml`, a floor's `floor.toml`, and the options of one run."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from dev3d_desktop.domain.base import AnyCase, Edited
+from dev3d_desktop.domain.routes import Dollars, Posture, Rule, Share, TaskClass, Tier
+
+ProviderKind = Annotated[
+    Literal[
+        "lmstudio", "ollama", "llamacpp", "vllm", "openai-compatible",
+        "openai", "anthropic", "openrouter", "deepseek", "gemini",
+    ],
+    AnyCase,
+]  # fmt: skip
+Remote = Annotated[Literal["never", "ask", "always"], AnyCase]
+Approve = Annotated[Literal["ask", "all", "none"], AnyCase]
+
+DEFAULT_BUDGET_USD = 5.0
+
+
+class ProviderSettings(Edited):
+    kind: ProviderKind
+    base_url: str | None = None
+    api_key_env: str | None = None
+    local: bool | None = None
+    parallel: int | None = Field(default=None, ge=1, le=256)
+
+    @model_validator(mode="after")
+    def _has_an_address(self) -> Self:
+        if self.kind == "openai-compatible" and not self.base_url:
+            raise ValueError('an openai-compatible provider needs a base_url, such as "http://127.0.0.1:1234/v1"')
+        return self
+
+
+class ModelSettings(Edited):
+    """Corrections to what discovery found."""
+
+    enabled: bool = True
+    tier: Tier | None = None
+    context: int | None = Field(default=None, gt=0)
+    tools: bool | None = None
+    vision: bool | None = None
+    input_price: Dollars | None = None
+    output_price: Dollars | None = None
+    quality: Share | None = None
+    fitness: dict[TaskClass, Share] = {}
+
+
+class Settings(Edited):
+    version: Literal[1] = 1
+    discover: bool = True
+    providers: dict[Annotated[str, Field(pattern=r"^[\w.-]+$")], ProviderSettings] = {}
+    models: dict[str, ModelSettings] = {}
+
+
+class FloorSettings(Edited):
+    version: Literal[1] = 1
+    pipeline: Annotated[str, AnyCase] = "auto"
+    check: str | None = None
+    check_timeout_s: float = Field(default=900, gt=0)
+    budget_usd: Dollars = DEFAULT_BUDGET_USD
+    posture: Posture | None = None
+    remote: Remote = "ask"
+    readable: tuple[str, ...] = ()
+    """Folders outside the project that confined commands may read."""
+    rules: tuple[Rule, ...] = ()
+
+
+class RunOptions(Edited):
+    """What the user chose for one run. None leaves it to the floor's settings."""
+
+    pipeline: Annotated[str, AnyCase] | None = None
+    check: str | None = None
+    budget_usd: Dollars | None = None
+    minutes: float | None = Field(default=None, gt=0)
+    posture: Posture | None = None
+    model: str | None = None
+    remote: Remote | None = None
+    approve: Approve | None = None
+
+    def overridden_by(self, other: "RunOptions") -> "RunOptions":
+        return self.model_copy(update=other.model_dump(exclude_none=True))

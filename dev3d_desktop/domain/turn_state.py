@@ -1,0 +1,104 @@
+"""The fold from one turn's events to the conversation that its model sees."""
+
+from dataclasses import dataclass, field
+
+from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.chat import Message, ToolCall
+from dev3d_desktop.domain.routes import Route
+
+KEPT_OF_OLD_TEXT = 160
+
+
+@dataclass
+class TurnState:
+    started: ev.TurnStarted
+    route: Route
+    model: str
+    messages: list[Message]
+    notes_heard: int
+    unanswered: list[ToolCall] = field(default_factory=list)
+    running: ev.ToolStarted | None = None
+    last_reply: ev.ModelReplied | None = None
+    """The newest reply, until the engine has said something back."""
+    results: list[tuple[ToolCall, ev.ToolFinished]] = field(default_factory=list)
+    nudges: list[str] = field(default_factory=list)
+    attempts: list[str] = field(default_factory=list)
+    tokens: int = 0
+    cost_usd: float = 0
+    reserved_usd: float = 0
+    finished: ev.TurnFinished | None = None
+
+    @classmethod
+    def opened(cls, event: ev.TurnStarted, earlier: "TurnState | None", notes_heard: int) -> "TurnState":
+        history = earlier.closed_conversation() if earlier else []
+        messages = [*history, Message(role="user", text=event.prompt)]
+        return cls(event, event.route, event.route.model, messages, notes_heard)
+
+    def closed_conversation(self) -> list[Message]:
+        """Servers refuse a history in which a call has no result."""
+        gaps = [Message(role="tool", text="Not run.", call_id=call.id, tool=call.name) for call in self.unanswered]
+        return self.messages + gaps
+
+    def write_off_reservation(self) -> None:
+        """A call that was in flight at a crash may have been billed in full."""
+        self.cost_usd += self.reserved_usd
+        self.reserved_usd = 0
+
+    def apply(self, event: ev.InTurn) -> None:
+        match event:
+            case ev.RoutingDecision():
+                self.route, self.model = event.route, event.route.model
+            case ev.CallReserved():
+                self.reserved_usd = event.usd
+            case ev.ModelReplied():
+                self._settle(event.cost_usd)
+                self.model = event.model
+                self.tokens += event.usage.input_tokens + event.usage.output_tokens
+                if not event.aside:
+                    self.messages.append(Message(role="assistant", text=event.text, calls=event.calls, echo=event.echo))
+                    self.unanswered, self.last_reply = list(event.calls), event
+            case ev.ModelFailed():
+                self._settle(event.cost_usd)
+                self.attempts.append(f"{event.model}: {event.error}")
+            case ev.ToolStarted():
+                self.running = event
+            case ev.ToolFinished():
+                self.results.append((self.unanswered.pop(0), event))
+                self.messages.append(Message(role="tool", text=event.output, call_id=event.call_id, tool=event.tool))
+                self.running = None
+            case ev.TurnNudged():
+                self.messages.append(Message(role="user", text=event.text))
+                self.nudges.append(event.cause)
+                self.notes_heard += event.cause == "steer"
+                self.last_reply = None
+            case ev.ContextShrunk():
+                self.messages = shrink(self.messages, event.keep, event.opening)
+            case ev.TurnFinished():
+                self.finished = event
+
+    def _settle(self, cost_usd: float) -> None:
+        self.cost_usd += cost_usd
+        self.reserved_usd = 0
+
+
+def shrink(messages: list[Message], keep: int, opening: str = "") -> list[Message]:
+    split = len(messages) - keep
+    older = [Message(role="user", text=opening)] if opening else [_without_bulk(each) for each in messages[:split]]
+    # Signed reasoning is bound to everything before it, so none survives an edit of the history.
+    return [message.model_copy(update={"echo": ""}) for message in older + messages[split:]]
+
+
+def _without_bulk(message: Message) -> Message:
+    if message.role == "tool":
+        return message.model_copy(update={"text": _stub(message.text)})
+    calls = tuple(
+        call.model_copy(update={"arguments": {name: _stub(value) for name, value in call.arguments.items()}})
+        for call in message.calls
+    )
+    return message.model_copy(update={"calls": calls})
+
+
+def _stub(value: object) -> object:
+    if isinstance(value, str) and len(value) > 2 * KEPT_OF_OLD_TEXT:
+        return value[:KEPT_OF_OLD_TEXT] + "\n[the rest was dropped to fit the context window]"
+    return value

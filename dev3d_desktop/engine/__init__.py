@@ -1,0 +1,1 @@
+"""Runs, stages, turns and tool calls, behind one facade."""

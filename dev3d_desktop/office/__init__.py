@@ -1,0 +1,1 @@
+"""The office as numbers: floor plan, paths, poses, camera and picking."""

@@ -1,0 +1,1 @@
+"""Model servers: finding them, and talking to them."""

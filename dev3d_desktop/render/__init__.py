@@ -1,0 +1,1 @@
+"""Draws the office with OpenGL."""

@@ -1,0 +1,1 @@
+"""Which model serves a turn, and why. Pure functions."""

@@ -1,0 +1,1 @@
+"""Private copies of a project: snapshots, edits, commands and apply."""
