@@ -1,0 +1,30 @@
+"""Starts Qt in the order that OpenGL needs."""
+
+import os
+import sys
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QSurfaceFormat
+from PySide6.QtWidgets import QApplication
+
+
+def create_application() -> QApplication:
+    """Call this before anything imports OpenGL."""
+    running = QApplication.instance()
+    application = running if isinstance(running, QApplication) else _start()
+    application.setApplicationName("dev3d")
+    if sys.platform == "linux":
+        # PyOpenGL picks EGL or GLX once, from the desktop's variables, and can pick the one that Qt is not using.
+        on_glx = application.platformName() == "xcb" and os.environ.get("QT_XCB_GL_INTEGRATION") != "xcb_egl"
+        os.environ.setdefault("PYOPENGL_PLATFORM", "glx" if on_glx else "egl")
+    return application
+
+
+def _start() -> QApplication:
+    surface = QSurfaceFormat()
+    surface.setVersion(3, 3)
+    surface.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
+    surface.setSwapInterval(0)  # the engine shares this thread, so a frame must not wait for the display
+    QSurfaceFormat.setDefaultFormat(surface)
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
+    return QApplication(sys.argv[:1])
