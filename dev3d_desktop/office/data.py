@@ -1,0 +1,134 @@
+"""The files under `resources/office`, as types."""
+
+import tomllib
+from functools import cache
+from typing import Any, Literal
+
+from dev3d_desktop.bundled import RESOURCES
+from dev3d_desktop.domain.base import Edited
+
+Triple = tuple[float, float, float]
+Finish = Literal["plain", "faceted", "planks", "rug", "tiles", "window", "board", "glass", "screen"]
+
+
+class Part(Edited):
+    colour: str
+    at: Triple
+    size: Triple
+    shape: Literal["box", "cylinder"] = "box"
+    round: float = 0.012
+    turn: Triple = (0, 0, 0)
+    taper: float = 1
+    mirror: Literal["", "x", "z", "xz"] = ""
+    finish: Finish = "plain"
+    glow: float = 0
+    light: float = 0
+    on_wall: bool = False
+    """Hidden with its wall when the camera goes behind it."""
+    bone: str = "head"
+    detail: bool = False
+    """Left out when its person is only a few pixels tall."""
+
+
+class Spot(Edited):
+    at: tuple[float, float]
+    turn: float = 0
+
+
+class Place(Spot):
+    piece: str
+
+
+class Room(Edited):
+    width: float
+    seats: tuple[Spot, ...] = ()
+    places: tuple[Place, ...] = ()
+
+
+class PlanRules(Edited):
+    least_width: float
+    aspect: float
+    room_depth: float
+    corridor: float
+    row_depth: float
+    door: float
+    most_offices: int
+    most_desks_in_a_pod: int
+    desk_width: float
+    pod_aisle: float
+    clutter: tuple[str, ...]
+    spare: tuple[str, ...]
+    always: tuple[str, ...]
+    fillers: tuple[str, ...]
+    rooms: dict[str, Room]
+
+
+class Theme(Edited):
+    background: str
+    panel: str
+    text: str
+    faint: str
+    line: str
+    accent: str
+    sun: Triple
+    sky: Triple
+    bounce: Triple
+    lamps: Triple
+    people: float
+    """How much more light people get than the furniture."""
+    outside: tuple[str, str]
+    night: float
+
+
+class Palette(Edited):
+    rugs: tuple[str, ...]
+    colours: dict[str, str]
+    themes: dict[str, Theme]
+
+
+class Wardrobe(Edited):
+    skins: tuple[str, ...]
+    hairs: tuple[str, ...]
+    shirts: tuple[str, ...]
+    trousers: tuple[str, ...]
+    body: tuple[Part, ...]
+    haircuts: dict[str, tuple[Part, ...]]
+    extras: dict[str, tuple[Part, ...]]
+
+
+class Pose(Edited):
+    hold: dict[str, Triple] = {}
+    swing: dict[str, Triple] = {}
+    rate: float = 0
+    height: float = 0.45
+    bob: float = 0
+    reach: float = 0
+
+
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads((RESOURCES / "office" / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def plan_rules() -> PlanRules:
+    return PlanRules(**_read("plan"))
+
+
+@cache
+def palette() -> Palette:
+    return Palette(**_read("palette"))
+
+
+@cache
+def wardrobe() -> Wardrobe:
+    return Wardrobe(**_read("people"))
+
+
+@cache
+def furniture() -> dict[str, tuple[Part, ...]]:
+    return {name: tuple(Part(**part) for part in parts) for name, parts in _read("furniture").items()}
+
+
+@cache
+def poses() -> dict[str, Pose]:
+    return {name: Pose(**pose) for name, pose in _read("poses").items()}

@@ -1,0 +1,81 @@
+"""One floor of the building: its plan, its people, and what they are saying."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.floor_state import FloorState
+from dev3d_desktop.office import walls
+from dev3d_desktop.office.crowd import Crowd
+from dev3d_desktop.office.effects import Effects
+from dev3d_desktop.office.maths import Array, box_corners
+from dev3d_desktop.office.parts import bounds
+from dev3d_desktop.office.plan import FloorPlan
+
+_MOST_BUBBLES = 2
+_LONGEST_BUBBLE = 400
+_READING_SPEED = 18  # characters a second
+
+
+@dataclass
+class Bubble:
+    text: str
+    seconds_left: float
+    seen: bool = False
+
+
+class Storey:
+    def __init__(self, state: FloorState) -> None:
+        self.state = state
+        self.plan = FloorPlan(state.company)
+        self.crowd = Crowd(self.plan, state)
+        self.effects = Effects(self.plan, self.crowd)
+        self.bubbles: dict[int, Bubble] = {}
+        """By person, oldest first."""
+        self.origin = np.zeros(3)
+        self.fade = 0.0
+        """How far it has melted into the background."""
+
+    @property
+    def outline(self) -> Array:
+        """Points that a view of the whole floor has to include."""
+        edge = walls.THICKNESS
+        corners = box_corners(
+            (-edge, -walls.SLAB, -edge), (self.plan.width + edge, walls.HEIGHT, self.plan.depth + edge)
+        )
+        corners[-1, 1] = 1  # no tall wall reaches the south-east corner
+        return corners
+
+    @property
+    def board_corners(self) -> Array:
+        return np.vstack(bounds(self.plan.board)) + self.origin
+
+    def show(self, state: FloorState) -> None:
+        """Takes another state of the same company, as when a replay is scrubbed."""
+        if state is not self.state:
+            self.state = state
+            self.bubbles.clear()
+
+    def hear(self, speech: ev.Speech) -> None:
+        person, text = self.crowd.numbers.get(speech.employee), " ".join(speech.text[:_LONGEST_BUBBLE].split())
+        if person is not None and text:
+            self.bubbles.pop(person, None)
+            self.bubbles[person] = Bubble(text, min(3 + len(text) / _READING_SPEED, 10))
+            self.bubbles = dict(list(self.bubbles.items())[-_MOST_BUBBLES:])
+
+    def hand_off(self, event: ev.HandedOff) -> None:
+        numbers = self.crowd.numbers
+        for receiver in event.to:
+            if event.employee in numbers and receiver in numbers and receiver != event.employee:
+                self.effects.hand_off(numbers[event.employee], numbers[receiver])
+
+    def age_bubbles(self, seconds: float) -> None:
+        for bubble in self.bubbles.values():
+            bubble.seconds_left -= seconds if bubble.seen else 0
+            bubble.seen = True
+        self.bubbles = {person: bubble for person, bubble in self.bubbles.items() if bubble.seconds_left > 0}
+
+    def advance(self, seconds: float, clock: float | None, detailed: bool) -> bool:
+        self.crowd.speaker = next((person for person in reversed(self.bubbles) if self.crowd.in_meeting[person]), None)
+        return self.crowd.advance(self.state, seconds, clock, detailed) | self.effects.advance(seconds)

@@ -1,0 +1,76 @@
+"""What the meeting room's whiteboard says: the run's stages and spend."""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QImage, QPen
+
+from dev3d_desktop.domain.run_state import RunState, StageStatus
+from dev3d_desktop.office.maths import Array
+from dev3d_desktop.office.storey import Storey
+from dev3d_desktop.ui.office.drawing import CENTRE, blank, draw_text, font, painting
+
+_WIDTH, _HEIGHT, _MARGIN = 1000, 400, 36
+_INK, _FAINT, _PAPER = "#2b2825", "#7d766c", "#fdfcf9"
+_NOTES: dict[StageStatus, tuple[str, str]] = {
+    "waiting": ("#ebe6dc", _FAINT),
+    "running": ("#4f7cac", _PAPER),
+    "done": ("#b5d0a6", _INK),
+    "skipped": (_PAPER, "#b5aea3"),
+    "failed": ("#d9776f", _PAPER),
+}
+_MARKS: dict[StageStatus, str] = {"done": "✓ ", "failed": "✗ "}
+
+
+class Writing(NamedTuple):
+    headline: str
+    spend: str = ""
+    stages: tuple[tuple[str, StageStatus], ...] = ()
+
+
+def writing_for(run: RunState | None) -> Writing:
+    if run is None:
+        return Writing("No run yet")
+    running = [stage for stage, status in run.stages.items() if status == "running" and run.status == "running"]
+    headline = running[-1] if running else "verified" if run.verified else run.status
+    return Writing(headline.capitalize(), f"${run.spent_usd:.2f}", tuple(run.stages.items()))
+
+
+class Whiteboards:
+    def __init__(self) -> None:
+        self._painted: WeakKeyDictionary[Storey, tuple[Writing, Array]] = WeakKeyDictionary()
+
+    def picture(self, storey: Storey) -> Array:
+        """The same array until the writing changes."""
+        writing = writing_for(storey.state.run)
+        if storey not in self._painted or self._painted[storey][0] != writing:
+            self._painted[storey] = writing, _paint(writing)
+        return self._painted[storey][1]
+
+
+def _paint(writing: Writing) -> Array:
+    image = blank(_WIDTH, _HEIGHT, 1)
+    image.fill(QColor(_PAPER))
+    top = QRectF(_MARGIN, 14, _WIDTH - 2 * _MARGIN, 130)
+    with painting(image) as painter:
+        draw_text(painter, top, writing.headline, font(92, bold=True), _INK if writing.spend else _FAINT)
+        right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        draw_text(painter, top, writing.spend, font(84), "#4f7cac", right)
+        notes = writing.stages or (("", "waiting"),) * 4
+        columns = 3 if len(notes) in (5, 6, 9) else min(4, max(2, len(notes)))
+        width, height = top.width() / columns, min(110, 226 / -(-len(notes) // columns))
+        for number, (stage, status) in enumerate(notes):
+            row, column = divmod(number, columns)
+            note = QRectF(_MARGIN + column * width, 152 + row * height, width, height).adjusted(5, 5, -5, -5)
+            fill, ink = _NOTES[status]
+            painter.setPen(QPen(QColor("#ddd6ca"), 2) if status == "skipped" else QPen(Qt.PenStyle.NoPen))
+            painter.setBrush(QColor(fill))
+            painter.drawRoundedRect(note, 14, 14)
+            text, face = _MARKS.get(status, "") + stage, font(34, bold=status == "running")
+            face.setStrikeOut(status == "skipped")
+            text = QFontMetrics(face).elidedText(text, Qt.TextElideMode.ElideRight, int(note.width()))
+            draw_text(painter, note, text, face, ink, CENTRE)
+    rgba = image.convertToFormat(QImage.Format.Format_RGBA8888)
+    return np.frombuffer(rgba.constBits(), np.uint8).reshape(_HEIGHT, _WIDTH, 4).copy()
