@@ -6,10 +6,10 @@ import numpy as np
 
 from dev3d_desktop.office.maths import Array, ease
 
-_HALF_VIEW = math.tan(math.radians(11))
-_HOME_YAW, _HOME_PITCH = math.radians(30), math.radians(36)
+_HALF_VIEW = math.tan(math.radians(8))
+_HOME_YAW, _HOME_PITCH = math.radians(28), math.radians(35)
 _PITCHES = math.radians(14), math.radians(85)
-_NEAREST = 7.0
+_NEAREST = 10.0
 _GLIDE_RATE = 9
 _MARGINS = np.array([[10, 40], [10, 10]])
 """Pixels kept clear at the left and bottom (for the legend), and at the right and top."""
@@ -81,7 +81,7 @@ class Camera:
             self.pan(*(self.size / 2 - at) * (before - after) / math.exp(self._now[_LOG_DISTANCE]))
 
     def close_in(self, metres_across: float) -> None:
-        self._goal[_LOG_DISTANCE] = math.log(metres_across / (2 * _HALF_VIEW))
+        self._goal[_LOG_DISTANCE], self._framed = math.log(metres_across / (2 * _HALF_VIEW)), False
 
     def look_at(self, point: Array) -> None:
         self._goal[_TARGET], self._framed = point, False

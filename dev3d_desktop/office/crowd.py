@@ -16,8 +16,10 @@ STATUSES = tuple(STATUS_LABELS)
 _NUMBERS = {status: number for number, status in enumerate(STATUSES)}
 OFFLINE, IDLE, THINKING, WORKING, TALKING, BLOCKED, ERROR = range(len(STATUSES))
 _COLOURS = np.array([rgb(STATUS_COLOURS[status]) for status in STATUSES])
-_WASH = np.array([0.3 if status == "idle" else 0.8 for status in STATUSES])
+_WASH = np.array([0.25 if status == "idle" else 0.75 for status in STATUSES])
 _BLEND_RATE = 11
+_SEATED_HEAD = 1.3
+_RISES = np.array([{"walking": 0.18, "blocked": 0.2, "error": -0.1}.get(pose, 0) for pose in POSES])
 _WIDEST_GLANCE = math.radians(100)
 
 
@@ -39,6 +41,12 @@ class Crowd:
     @property
     def heads(self) -> Array:
         return np.asarray(self.bones[:, HEAD, :3, 3] + self.bones[:, HEAD, :3, 1] * 0.25)
+
+    @property
+    def steady_heads(self) -> Array:
+        """About where heads are, without the sway that would make their tags tremble."""
+        heights = _SEATED_HEAD + self._pose_weights @ _RISES
+        return np.insert(self.walks.places, 1, heights, axis=1)
 
     @property
     def colours(self) -> Array:

@@ -58,6 +58,7 @@ class PlanRules(Edited):
     pod_aisle: float
     clutter: tuple[str, ...]
     spare: tuple[str, ...]
+    west_wall: tuple[str, ...]
     always: tuple[str, ...]
     fillers: tuple[str, ...]
     rooms: dict[str, Room]

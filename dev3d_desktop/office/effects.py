@@ -21,9 +21,9 @@ _MONITOR = (
     Part(colour="ink", at=(0, 1.12, 0.172), size=(0.56, 0.07, 0.016), round=0.03),
 )
 _FOLDER = (
-    Part(colour="ochre", at=(0, 0, 0), size=(0.56, 0.05, 0.42), round=0.02, glow=0.4),
+    Part(colour="folder", at=(0, 0, 0), size=(0.56, 0.05, 0.42), round=0.02, glow=0.7),
     Part(colour="white", at=(0, 0.035, -0.03), size=(0.46, 0.025, 0.42), glow=0.7),
-    Part(colour="ochre", at=(0, 0.06, 0.08), size=(0.56, 0.025, 0.26), glow=0.4),
+    Part(colour="folder", at=(0, 0.06, 0.08), size=(0.56, 0.025, 0.26), glow=0.7),
 )
 
 
@@ -35,7 +35,7 @@ class Flight:
 
     def point(self, progress: float) -> Array:
         along = progress * progress * (3 - 2 * progress)
-        rise = 4 * along * (1 - along) * (1 + 0.12 * np.linalg.norm(self.end - self.start))
+        rise = 4 * along * (1 - along) * (1.3 + 0.14 * np.linalg.norm(self.end - self.start))
         return np.asarray(self.start + (self.end - self.start) * along + (0, rise, 0))
 
 
@@ -48,7 +48,7 @@ class Effects:
         self._monitors = np.tile(to_parts(_MONITOR), len(seats))
         self._monitors["frame"] = carry(desks.repeat(len(_MONITOR), axis=0), self._monitors["frame"])
         self._folder = to_parts(_FOLDER)
-        self._spark = to_parts([Part(colour="shade", at=(0, 0, 0), size=(1, 1, 1), round=1, glow=1)])
+        self._spark = to_parts([Part(colour="white", at=(0, 0, 0), size=(1, 1, 1), round=1, glow=1)])
         self.flights: list[Flight] = []
 
     def hand_off(self, sender: int, receiver: int) -> None:
@@ -70,8 +70,8 @@ class Effects:
 
     def _in_flight(self, flight: Flight) -> Array:
         folder = self._folder.copy()
-        frame = frames((0.5, flight.progress * 2 * np.pi, 0), flight.point(flight.progress))
-        frame[:3, :3] *= min(1, 0.1 + 8 * min(flight.progress, 1 - flight.progress))
+        frame = frames((0.6, 0.5, 0.3 * np.sin(flight.progress * 9)), flight.point(flight.progress))
+        frame[:3, :3] *= min(1.25, 0.1 + 8 * min(flight.progress, 1 - flight.progress))
         folder["frame"] = carry(frame, folder["frame"])
         lags = np.arange(1, 8)
         trail = np.tile(self._spark, len(lags))
@@ -84,17 +84,18 @@ class Effects:
         feet = np.insert(crowd.walks.places, 1, _ABOVE_RUGS, axis=1)
         colours, weights = crowd.colours, crowd.status_weights
         at_desk, waiting = weights[:, THINKING] + weights[:, WORKING], weights[:, BLOCKED]
-        lit, calling = at_desk > 0, waiting > 0
+        troubled = waiting + weights[:, ERROR]
+        lit, calling, stopped = at_desk > 0, waiting > 0, troubled > 0
         pulse = 0.45 if clock is None else clock / 1.4 % 1
         chosen = [] if selected is None else [selected]
         return np.concatenate(
             [
                 _marks(feet[crowd.walks.away], 0.55, (0.1, 0.07, 0.05), 0.45),
                 _marks(self._desk_tops[lit], 0.45, colours[lit], at_desk[lit] * 0.5),
-                _marks(feet[calling], 1.25, colours[calling], waiting[calling] * 0.7),
+                _marks(feet[stopped], 1.35, colours[stopped], troubled[stopped] * 0.8),
                 _marks(feet[calling], 0.6 + pulse * 0.9, colours[calling], waiting[calling] * (1 - pulse**2), 0.1),
-                _marks(feet[chosen], 0.8, (1, 1, 1), 0.95, 0.24),
-                _marks(feet[chosen], 0.765, accent, 1, 0.155),
+                _marks(feet[chosen], 0.92, (1, 1, 1), 0.95, 0.22),
+                _marks(feet[chosen], 0.885, accent, 1, 0.145),
             ]
         )
 

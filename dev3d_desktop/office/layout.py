@@ -31,23 +31,22 @@ def lay_out(company: Company) -> Layout:
     executives = [role for role in company.roles if role.seniority == "executive"][: rules.most_offices]
     north = [*(_room("office", role) for role in executives), _room("meeting")]
     in_offices = {role.id for role in executives}
-    open_plan = _pods([role for role in company.roles if role.id not in in_offices])
-    open_plan += [_room(kind) for kind in rules.always]
+    pods = _pods([role for role in company.roles if role.id not in in_offices])
+    rows = [[_room(kind) for kind in rules.always]]
 
-    area = _width(north) * rules.room_depth + _width(open_plan) * rules.row_depth
+    area = _width(north) * rules.room_depth + _width(pods + rows[0]) * rules.row_depth
     width = max(rules.least_width, _width(north), math.sqrt(area * rules.aspect))
-    rows: list[list[Area]] = []
-    for each in open_plan:
-        row = next((row for row in rows if _width(row) + each.width <= width), None)
-        if row is None:
-            rows.append([each])
-        else:
-            row.append(each)
+    for pod in pods:
+        if all(_width(row) + pod.width > width for row in rows):
+            rows.append([])
+        row = next(row for row in rows if _width(row) + pod.width <= width)
+        row.insert(sum(each.kind == "pod" for each in row), pod)
 
-    _spread(north, width, rules.room_depth / 2)
+    _spread(_filled(north, width), width, rules.room_depth / 2)
     south = rules.room_depth + rules.corridor
     for number, row in enumerate(rows):
-        _spread(row, width, south + (number + 0.5) * rules.row_depth)
+        # Every other row runs backwards, so that the open areas do not all gather on one side.
+        _spread(_filled(row, width)[:: -1 if number % 2 else 1], width, south + (number + 0.5) * rules.row_depth)
     return Layout(width, south + len(rows) * rules.row_depth + 0.2, [each for row in (north, *rows) for each in row])
 
 
@@ -70,14 +69,18 @@ def _width(row: list[Area]) -> float:
     return sum(each.width for each in row)
 
 
-def _spread(row: list[Area], width: float, z: float) -> None:
-    """Fills the row with whatever fits, and shares out the rest of its width."""
+def _filled(row: list[Area], width: float) -> list[Area]:
+    """Adds to the row whatever open areas still fit."""
     before = 0
     while before < len(row):
         before = len(row)
         for kind in plan_rules().fillers:
             if _width(row) + _room(kind).width <= width:
                 row.append(_room(kind))
+    return row
+
+
+def _spread(row: list[Area], width: float, z: float) -> None:
     slack = (width - _width(row)) / len(row)
     west = 0.0
     for each in row:

@@ -73,9 +73,9 @@ class FloorPlan:
         self._build("wall", walls.outer_wall(self.depth, tall=True), 0, self.depth / 2, 90)
         self._build("wall", walls.outer_wall(self.width, tall=False), self.width / 2, self.depth, 180)
         self._build("wall", walls.outer_wall(self.depth, tall=False), self.width, self.depth / 2, -90)
-        count = int(self.depth / 1.9)
+        hangings, count = plan_rules().west_wall, int(self.depth / 1.9)
         for number in range(count):
-            self._place("picture" if number % 2 == 0 else "window", 0, (number + 0.5) * self.depth / count, 90)
+            self._place(hangings[number % len(hangings)], 0, (number + 0.5) * self.depth / count, 90)
 
     def _furnish_room(self, area: Area, tint: str) -> None:
         rules = plan_rules()

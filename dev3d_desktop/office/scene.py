@@ -17,6 +17,7 @@ from dev3d_desktop.office.storey import Storey
 STOREY_HEIGHT = 4.2
 _FLOORS_SHOWN_BELOW = 2
 _CLOSE_UP_METRES = 6.5
+_SETTLING_S = 0.2
 
 
 class Scene:
@@ -27,7 +28,7 @@ class Scene:
         self.selected = self.hovered = self.followed = ""
         self.reduced_motion = False
         self.pixel_ratio = 1.0
-        self.view_is_moving = False
+        self._unsettled_s = 0.0
         self._current = 0
         self._level = np.zeros(1)
         self._elapsed = 0.0
@@ -49,19 +50,18 @@ class Scene:
         return smoothness_for(self.camera.pixels_per_metre * self.pixel_ratio)
 
     @property
+    def view_is_moving(self) -> bool:
+        """Stays true through the short pauses of a drag."""
+        return self._unsettled_s > 0
+
+    @property
     def needs_quiet_frames(self) -> bool:
-        """Whether the picture changes with time alone: idle people bob, and bubbles expire."""
-        return any(storey.bubbles or not self.reduced_motion for storey in self.visible)
+        """Whether the picture changes with time alone: idle people bob, and remarks expire."""
+        return any(storey.remarks or not self.reduced_motion for storey in self.visible)
 
     def set_floors(self, floors: Sequence[FloorState], current: int) -> None:
         before, level_before = self.storey, self._current
-        unused, self.storeys = self.storeys, []
-        for state in floors:
-            alike = [each for each in unused if (each.state.name, each.state.company) == (state.name, state.company)]
-            storey = min(alike, key=lambda each: each.state is not state) if alike else Storey(state)
-            storey.show(state)
-            unused = [each for each in unused if each is not storey]
-            self.storeys.append(storey)
+        self.storeys = _reusing(self.storeys, floors)
         self._current = max(0, min(current, len(floors) - 1))
         if self.storey and (self.storey is not before or self._current != level_before):
             self.followed = self.hovered = ""
@@ -77,10 +77,9 @@ class Scene:
         elif self.storey and isinstance(event, ev.HandedOff) and not self.reduced_motion:
             self.storey.hand_off(event)
 
-    def resize(self, width: int, height: int, live: bool) -> None:
-        """A `live` resize is one of many, as a splitter is dragged."""
+    def resize(self, width: int, height: int) -> None:
         self.camera.resize(width, height)
-        self.view_is_moving = live
+        self._unsettled_s = _SETTLING_S
 
     def advance(self, seconds: float, after_rest: bool = False) -> bool:
         """Returns whether anything is in lively motion.
@@ -89,11 +88,11 @@ class Scene:
         """
         self._elapsed += seconds
         for storey in self.storeys:
-            storey.age_bubbles(seconds)
+            storey.age_remarks(seconds)
         if after_rest:
             seconds = min(seconds, 1 / 30)
         share = 1 if self.reduced_motion else 1 - math.exp(-8 * seconds)
-        self.view_is_moving = ease(self._level, np.array([self._current]), share)
+        moved = ease(self._level, np.array([self._current]), share)
         self._stack()
         lively = False
         for storey in self.visible:
@@ -101,8 +100,8 @@ class Scene:
             lively |= storey.advance(seconds, self.clock, detailed=self.smoothness > 0)
         if self.storey and (followed := self.number_of(self.followed)) is not None:
             self.camera.look_at(np.insert(self.storey.crowd.walks.places[followed], 1, 1) + self.storey.origin)
-        self.view_is_moving |= self.camera.advance(None if self.reduced_motion else seconds)
-        self.view_is_moving &= not self.reduced_motion
+        moved |= self.camera.advance(None if self.reduced_motion else seconds)
+        self._unsettled_s = _SETTLING_S if moved else self._unsettled_s - seconds
         return lively or self.view_is_moving
 
     def number_of(self, role_id: str) -> int | None:
@@ -143,3 +142,16 @@ class Scene:
             above = number - float(self._level[0])
             storey.origin = self._resting_place(number) + np.array([0, max(above, 0) * 7 * STOREY_HEIGHT, 0])
             storey.fade = min(1, max(above * 1.3, math.sqrt(max(-above, 0) / (_FLOORS_SHOWN_BELOW + 1))))
+
+
+def _reusing(storeys: list[Storey], floors: Sequence[FloorState]) -> list[Storey]:
+    """A floor keeps its storey for as long as its seating is the same, so that its people blend to each new state."""
+    unused, kept = list(storeys), {}
+    names = [storey.state.name for storey in storeys]
+    for number, state in sorted(enumerate(floors), key=lambda floor: floor[1].name not in names):
+        fitting = [storey for storey in unused if storey.fits(state)]
+        if fitting:
+            kept[number] = max(fitting, key=lambda each: (each.state is state, each.state.name == state.name))
+            kept[number].show(state)
+            unused.remove(kept[number])
+    return [kept.get(number) or Storey(state) for number, state in enumerate(floors)]

@@ -13,13 +13,13 @@ from dev3d_desktop.office.maths import Array, box_corners
 from dev3d_desktop.office.parts import bounds
 from dev3d_desktop.office.plan import FloorPlan
 
-_MOST_BUBBLES = 2
-_LONGEST_BUBBLE = 400
+_MOST_REMARKS = 2
+_LONGEST_REMARK = 400
 _READING_SPEED = 18  # characters a second
 
 
 @dataclass
-class Bubble:
+class Remark:
     text: str
     seconds_left: float
     seen: bool = False
@@ -31,7 +31,7 @@ class Storey:
         self.plan = FloorPlan(state.company)
         self.crowd = Crowd(self.plan, state)
         self.effects = Effects(self.plan, self.crowd)
-        self.bubbles: dict[int, Bubble] = {}
+        self.remarks: dict[int, Remark] = {}
         """By person, oldest first."""
         self.origin = np.zeros(3)
         self.fade = 0.0
@@ -49,20 +49,23 @@ class Storey:
 
     @property
     def board_corners(self) -> Array:
-        return np.vstack(bounds(self.plan.board)) + self.origin
+        return np.vstack([corner + self.origin for corner in bounds(self.plan.board)])
+
+    def fits(self, state: FloorState) -> bool:
+        return state.company is self.state.company or _seating(state) == _seating(self.state)
 
     def show(self, state: FloorState) -> None:
-        """Takes another state of the same company, as when a replay is scrubbed."""
+        """Takes another state that fits, as when a replay is scrubbed."""
         if state is not self.state:
             self.state = state
-            self.bubbles.clear()
+            self.remarks.clear()
 
     def hear(self, speech: ev.Speech) -> None:
-        person, text = self.crowd.numbers.get(speech.employee), " ".join(speech.text[:_LONGEST_BUBBLE].split())
+        person, text = self.crowd.numbers.get(speech.employee), " ".join(speech.text[:_LONGEST_REMARK].split())
         if person is not None and text:
-            self.bubbles.pop(person, None)
-            self.bubbles[person] = Bubble(text, min(3 + len(text) / _READING_SPEED, 10))
-            self.bubbles = dict(list(self.bubbles.items())[-_MOST_BUBBLES:])
+            self.remarks.pop(person, None)
+            self.remarks[person] = Remark(text, min(3 + len(text) / _READING_SPEED, 10))
+            self.remarks = dict(list(self.remarks.items())[-_MOST_REMARKS:])
 
     def hand_off(self, event: ev.HandedOff) -> None:
         numbers = self.crowd.numbers
@@ -70,12 +73,16 @@ class Storey:
             if event.employee in numbers and receiver in numbers and receiver != event.employee:
                 self.effects.hand_off(numbers[event.employee], numbers[receiver])
 
-    def age_bubbles(self, seconds: float) -> None:
-        for bubble in self.bubbles.values():
-            bubble.seconds_left -= seconds if bubble.seen else 0
-            bubble.seen = True
-        self.bubbles = {person: bubble for person, bubble in self.bubbles.items() if bubble.seconds_left > 0}
+    def age_remarks(self, seconds: float) -> None:
+        for remark in self.remarks.values():
+            remark.seconds_left -= seconds if remark.seen else 0
+            remark.seen = True
+        self.remarks = {person: remark for person, remark in self.remarks.items() if remark.seconds_left > 0}
 
     def advance(self, seconds: float, clock: float | None, detailed: bool) -> bool:
-        self.crowd.speaker = next((person for person in reversed(self.bubbles) if self.crowd.in_meeting[person]), None)
+        self.crowd.speaker = next((person for person in reversed(self.remarks) if self.crowd.in_meeting[person]), None)
         return self.crowd.advance(self.state, seconds, clock, detailed) | self.effects.advance(seconds)
+
+
+def _seating(state: FloorState) -> list[tuple[str, str, str]]:
+    return [(role.id, role.department, role.seniority) for role in state.company.roles]

@@ -6,7 +6,7 @@ import numpy as np
 
 from dev3d_desktop.office.data import Part
 
-HEIGHT = 2.9
+HEIGHT = 3.1
 SLAB = 0.45
 THICKNESS = 0.2
 _KERB = 0.16

@@ -8,7 +8,7 @@ from dev3d_desktop.office.lighting import light_field, sun_view
 from dev3d_desktop.office.maths import Array
 from dev3d_desktop.office.plan import FloorPlan
 from dev3d_desktop.render.batch import Batch
-from dev3d_desktop.render.program import Program
+from dev3d_desktop.render.program import Program, Uniforms
 
 _SHADOW_SIZE = 2048
 _PENUMBRA_METRES = 0.06
@@ -34,7 +34,7 @@ class Fixtures:
         field, sun = light_field(plan), sun_view(plan)
         self._upload_light_field(field.cells)
         self._draw_shadows(depth_only, sun)
-        self.uniforms: dict[str, object] = {
+        self.uniforms: Uniforms = {
             "shadows": _SHADOWS,
             "light_field": _LIGHT_FIELD,
             "writing": _WRITING,
@@ -59,7 +59,7 @@ class Fixtures:
             height, width, _ = picture.shape
             self._activate(_WRITING)
             GL.glTexImage2D(
-                GL.GL_TEXTURE_2D, 0, GL.GL_RGBA8, width, height, 0, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, picture
+                GL.GL_TEXTURE_2D, 0, GL.GL_RGBA8, width, height, 0, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, picture.tobytes()
             )
             GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR_MIPMAP_LINEAR)
             GL.glGenerateMipmap(GL.GL_TEXTURE_2D)
@@ -76,7 +76,10 @@ class Fixtures:
     def _upload_light_field(self, cells: Array) -> None:
         self._activate(_LIGHT_FIELD)
         GL.glPixelStorei(GL.GL_UNPACK_ALIGNMENT, 1)
-        GL.glTexImage3D(GL.GL_TEXTURE_3D, 0, GL.GL_RG8, *cells.shape[2::-1], 0, GL.GL_RG, GL.GL_UNSIGNED_BYTE, cells)
+        depth, height, width, _ = cells.shape
+        GL.glTexImage3D(
+            GL.GL_TEXTURE_3D, 0, GL.GL_RG8, width, height, depth, 0, GL.GL_RG, GL.GL_UNSIGNED_BYTE, cells.tobytes()
+        )
         GL.glPixelStorei(GL.GL_UNPACK_ALIGNMENT, 4)  # Qt's own uploads count on it
 
     def _draw_shadows(self, depth_only: Program, sun: Array) -> None:

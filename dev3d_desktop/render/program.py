@@ -1,10 +1,14 @@
 """Shader programs, from the files under `resources/shaders`."""
 
+from typing import Any
+
 import numpy as np
 from OpenGL import GL
 
 from dev3d_desktop.bundled import RESOURCES
 from dev3d_desktop.office.parts import FINISHES
+
+Uniforms = dict[str, Any]
 
 _HEADER = "#version 330 core\n" + "".join(f"#define {name.upper()} {code}\n" for code, name in enumerate(FINISHES))
 
@@ -29,14 +33,14 @@ class Program:
             text = bytes(name).rstrip(b"\0").decode()
             self._uniforms[text] = GL.glGetUniformLocation(self.id, text), int(kind)
 
-    def use(self, values: dict[str, object]) -> None:
+    def use(self, values: Uniforms) -> None:
         """Takes the values that this program has uniforms for. One that is missing is a KeyError."""
         GL.glUseProgram(self.id)
         for name, (location, kind) in self._uniforms.items():
             value = values[name]
             match kind:
                 case GL.GL_FLOAT_MAT4:
-                    GL.glUniformMatrix4fv(location, 1, True, np.asarray(value, np.float32))
+                    GL.glUniformMatrix4fv(location, 1, True, np.asarray(value, np.float32).tobytes())
                 case GL.GL_FLOAT_VEC4:
                     GL.glUniform4f(location, *np.asarray(value).tolist())
                 case GL.GL_FLOAT_VEC3:

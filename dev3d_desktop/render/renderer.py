@@ -18,11 +18,9 @@ from dev3d_desktop.office.scene import Scene
 from dev3d_desktop.office.storey import Storey
 from dev3d_desktop.render.batch import Batch
 from dev3d_desktop.render.fixtures import Fixtures
-from dev3d_desktop.render.program import Program
+from dev3d_desktop.render.program import Program, Uniforms
 from dev3d_desktop.render.quality import Quality, choose_quality, is_software
 from dev3d_desktop.render.target import EVERYTHING, Target
-
-Uniforms = dict[str, object]
 
 _SQUARE = meshes.Mesh(
     np.array([(x, 0, z, 0, 1, 0) for x in (-1, 1) for z in (-1, 1)], np.float32),
@@ -71,8 +69,11 @@ class Renderer:
         GL.glBindVertexArray(0)
 
     def release(self) -> None:
-        batches = (self._people, self._props, self._marks, self._ground)
-        for each in (*self._programs.values(), *self._fixtures.values(), *batches, self._backdrop, self._frame):
+        for program in self._programs.values():
+            program.release()
+        for fixtures in self._fixtures.values():
+            fixtures.release()
+        for each in (self._people, self._props, self._marks, self._ground, self._backdrop, self._frame):
             each.release()
 
     def _prepare_fixtures(self, scene: Scene) -> None:
@@ -83,10 +84,11 @@ class Renderer:
                 self._fixtures[storey] = Fixtures(storey.plan, self._programs["depth"])
 
     def _draw_backdrop(self, scene: Scene, floors: dict[Storey, Uniforms], quality: Quality) -> None:
-        GL.glClearColor(*rgb(scene.theme.background), 1)
+        red, green, blue = rgb(scene.theme.background)
+        GL.glClearColor(red, green, blue, 1)
         GL.glClear(EVERYTHING)
         # A still backdrop is drawn once, so it can afford bevels however far away it is.
-        smoothness = scene.smoothness if scene.view_is_moving and self.software else max(2, scene.smoothness)
+        smoothness = scene.smoothness if scene.view_is_moving and self.software else scene.smoothness + 1
         style: Uniforms = {"shadow_taps": quality.shadow_taps, "all_faceted": smoothness == 0}
         for storey, uniforms in reversed(floors.items()):
             self._fixtures[storey].bind_textures()

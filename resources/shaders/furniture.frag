@@ -58,6 +58,6 @@ void main() {
 
     vec2 field = texture(light_field, (position + n * 0.24 - field_origin) / field_extent).rg;
     float open = 1.0 - 0.8 * smoothstep(0.04, 0.62, field.r);
-    vec3 light = (ambient(n) + lamps * field.g * (0.85 + 0.15 * n.y)) * open + sun * sunlight(n) * (0.5 + 0.5 * open);
+    vec3 light = (ambient(n) + lamps * field.g * sqrt(field.g) * (0.85 + 0.15 * n.y)) * open + sun * sunlight(n) * (0.5 + 0.5 * open);
     pixel = faded(finish == WINDOW ? outside() : lit(colour, light));
 }

@@ -95,8 +95,8 @@ def _building(stage):
     stage.work("frontend-dev-2", "reading form.css", "small")
     stage.think("qa-lead", "planning tests")
     stage.wait(1)
-    stage.hand_off("cto", "backend-lead")
-    stage.wait(0.8)
+    stage.hand_off("cto", "qa-lead")
+    stage.wait(0.6)
 
 
 def _meeting(stage):

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def opengl_fault() -> str:
-    """Why the office cannot be drawn, or empty. Ask first: a window with a failed OpenGL widget draws nothing at all."""
+    """Why the office cannot be drawn, or empty. Ask first: a failed OpenGL widget blanks its whole window."""
     context, surface = QOpenGLContext(), QOffscreenSurface()
     surface.create()
     if not context.create() or not context.makeCurrent(surface):

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFont, QFontMetrics, QImage
+from PySide6.QtGui import QFont, QFontMetrics, QImage, QPainter
 
 from dev3d_desktop.domain.company import STATUS_COLOURS, STATUS_LABELS, Status
 from dev3d_desktop.office.data import Theme
@@ -24,7 +24,13 @@ class Tag(NamedTuple):
     status: Status
     activity: str
     tier: str
-    emphasised: bool
+    selected: bool
+    hovered: bool
+
+
+class Bubble(NamedTuple):
+    speaker: Tag
+    text: str
 
 
 def _fitted(text: str, face: QFont, width: int) -> tuple[str, int]:
@@ -36,37 +42,53 @@ def _fitted(text: str, face: QFont, width: int) -> tuple[str, int]:
 @lru_cache(maxsize=256)
 def tag_card(tag: Tag, style: Style) -> QImage:
     theme, size = style.theme, style.text_size
-    bold, small = font(size, bold=True), font(size - 1)
-    name, name_width = _fitted(tag.name, bold, size * 12)
-    tier, tier_width = _fitted(tag.tier, small, size * 8)
-    activity, activity_width = _fitted(tag.activity, small, size * (20 if tag.emphasised else 11))
-    row, left = size + 7, size + 7
-    width = max(left + name_width + (tier_width + 5 if tier else 0), 6 + activity_width) + 7
-    height = row + (size + 2 if activity else 0)
-    edge = theme.accent if tag.emphasised else STATUS_COLOURS[tag.status] if tag.status in ("blocked", "error") else ""
+    small, row = font(size - 1), size + 7
+    activity, activity_width = _fitted(tag.activity, small, size * (20 if tag.selected else 12))
+    width, height = max(_heading_width(tag, size), 6 + activity_width) + 7, row + (size + 2 if activity else 0)
+    edge = STATUS_COLOURS[tag.status] if tag.status not in ("idle", "offline") else ""
     image = blank(width, height, style.ratio)
     with painting(image) as painter:
-        draw_card(painter, QRectF(0, 0, width, height), theme, 7 if activity else row / 2, edge)
-        draw_badge(painter, QPointF(row / 2 + 0.5, row / 2), size / 2 + 0.5, tag.status)
-        draw_text(painter, QRectF(left, 0, width, row), name, bold, theme.text)
-        draw_text(painter, QRectF(left + name_width + 5, 0, width, row + 1), tier, small, theme.accent)
+        radius = 7 if activity else row / 2
+        draw_card(
+            painter, QRectF(0, 0, width, height), theme, radius, theme.accent if tag.selected or tag.hovered else edge
+        )
+        _draw_heading(painter, tag, style)
         draw_text(painter, QRectF(6, row - 3, width, size + 3), activity, small, theme.faint)
     return image
 
 
 @lru_cache(maxsize=16)
-def bubble_card(name: str, text: str, style: Style) -> QImage:
-    face, bold = font(style.text_size + 1), font(style.text_size, bold=True)
-    widest, row = style.text_size * 19, style.text_size + 5
-    lines = [_fitted(name, bold, widest), *_wrapped(text, face, widest)]
-    width, height = max(width for _, width in lines) + 22, len(lines) * row + 14
+def bubble_card(bubble: Bubble, style: Style) -> QImage:
+    size = style.text_size
+    face, row, top = font(size + 1), size + 5, size + 11
+    lines = _wrapped(bubble.text, face, size * 19)
+    width = max(_heading_width(bubble.speaker, size), *(width for _, width in lines)) + 20
+    height = top + len(lines) * row + 8
     image = blank(width, height, style.ratio)
     with painting(image) as painter:
-        draw_card(painter, QRectF(0, 0, width, height), style.theme, 10, STATUS_COLOURS["talking"])
+        draw_card(painter, QRectF(0, 0, width, height), style.theme, 10, STATUS_COLOURS[bubble.speaker.status])
         for number, (line, _) in enumerate(lines):
-            box = QRectF(11, 7 + number * row, width, row)
-            draw_text(painter, box, line, face if number else bold, style.theme.text if number else style.theme.faint)
+            draw_text(painter, QRectF(10, top + number * row, width, row), line, face, style.theme.text)
+        painter.translate(6, 4)
+        _draw_heading(painter, bubble.speaker, style)
     return image
+
+
+def _heading(tag: Tag, size: int) -> tuple[tuple[str, int], tuple[str, int]]:
+    return _fitted(tag.name, font(size, bold=True), size * 12), _fitted(tag.tier, font(size - 1), size * 8)
+
+
+def _heading_width(tag: Tag, size: int) -> int:
+    (_, name_width), (_, tier_width) = _heading(tag, size)
+    return size + 7 + name_width + (tier_width + 5 if tag.tier else 0)
+
+
+def _draw_heading(painter: QPainter, tag: Tag, style: Style) -> None:
+    size, row = style.text_size, style.text_size + 7
+    (name, name_width), (tier, tier_width) = _heading(tag, size)
+    draw_badge(painter, QPointF(row / 2 + 0.5, row / 2), size / 2 + 0.5, tag.status)
+    draw_text(painter, QRectF(row, 0, name_width + 2, row), name, font(size, bold=True), style.theme.text)
+    draw_text(painter, QRectF(row + name_width + 5, 0, tier_width + 2, row), tier, font(size - 1), style.theme.accent)
 
 
 def _wrapped(text: str, face: QFont, width: int) -> list[tuple[str, int]]:

@@ -47,7 +47,7 @@ def painting(image: QImage) -> Iterator[QPainter]:
 
 
 def draw_card(painter: QPainter, box: QRectF, theme: Theme, radius: float, edge: str = "") -> None:
-    width = 1.6 if edge else 1
+    width = 1.4 if edge else 1
     painter.setPen(QPen(QColor(edge or theme.line), width))
     painter.setBrush(QColor(theme.panel))
     painter.drawRoundedRect(box.adjusted(width / 2, width / 2, -width / 2, -width / 2), radius, radius)

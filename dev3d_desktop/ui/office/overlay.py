@@ -1,10 +1,11 @@
 """Decides which tags and bubbles to show, and paints them and the legend over the office."""
 
+import math
 from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from dev3d_desktop.domain.company import STATUS_COLOURS
@@ -13,21 +14,22 @@ from dev3d_desktop.office.labels import LabelLayout, Wish
 from dev3d_desktop.office.maths import Array
 from dev3d_desktop.office.scene import Scene
 from dev3d_desktop.office.storey import Storey
-from dev3d_desktop.ui.office.cards import Style, Tag, bubble_card, legend_card, tag_card
+from dev3d_desktop.ui.office.cards import Bubble, Style, Tag, bubble_card, legend_card, tag_card
 
-MOST_TAGS = 18
+MOST_TAGS = 16
 _URGENCY = np.array([{"blocked": 4, "error": 3, "idle": 0, "offline": 0}.get(status, 2) for status in STATUSES])
-_HEAD_RADIUS = 0.3
+_POINTED_AT = 9
+_HEAD_RADIUS = 0.33
 _MARGIN = 8
 
 
 class Label(NamedTuple):
     role_id: str
-    content: Tag | str
-    """A name tag, or the text of a bubble."""
+    content: Tag | Bubble
     picture: QImage
-    anchor: QPointF
     box: QRectF
+    head: QPointF
+    head_radius: float
 
 
 class Overlay:
@@ -37,7 +39,7 @@ class Overlay:
         self._legend: QImage | None = None
         self._legend_box = QRectF()
         self.labels: list[Label] = []
-        self.counts: tuple[int, ...] = ()
+        self.counts: dict[str, int] = {}
 
     def arrange(self) -> None:
         scene, storey = self._scene, self._scene.storey
@@ -45,13 +47,13 @@ class Overlay:
         if storey is None:
             return
         width, height = scene.camera.size.tolist()
-        style = Style(scene.theme, scene.pixel_ratio, 10 if scene.camera.pixels_per_metre < 38 else 11)
-        self.counts = tuple(np.bincount(storey.crowd.statuses, minlength=len(STATUSES)).tolist())
-        self._legend = legend_card(self.counts, width - 2 * _MARGIN, style._replace(text_size=11))
+        counts = tuple(np.bincount(storey.crowd.statuses, minlength=len(STATUSES)).tolist())
+        self.counts = dict(zip(STATUSES, counts, strict=True))
+        self._legend = legend_card(counts, width - 2 * _MARGIN, Style(scene.theme, scene.pixel_ratio, 11))
         size = self._legend.deviceIndependentSize()
         self._legend_box = QRectF(QPointF((width - size.width()) // 2, height - size.height() - _MARGIN), size)
         if storey.fade < 0.3:
-            self._arrange_labels(storey, style)
+            self._arrange_labels(storey)
 
     def person_at(self, point: QPointF) -> str:
         """Whoever's label or body is under the point."""
@@ -61,77 +63,81 @@ class Overlay:
     def paint(self, painter: QPainter) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for label in self.labels:
-            self._paint_pointer(painter, label)
+            _paint_pointer(painter, label)
         for label in self.labels:
             self._paint_sharply(painter, label.box, label.picture)
         if self._legend:
             self._paint_sharply(painter, self._legend_box, self._legend)
 
-    def _arrange_labels(self, storey: Storey, style: Style) -> None:
-        camera = self._scene.camera
-        middles = storey.crowd.heads + storey.origin
+    def _arrange_labels(self, storey: Storey) -> None:
+        scene, camera = self._scene, self._scene.camera
+        middles = storey.crowd.steady_heads + storey.origin
         heads = camera.project(middles)
         radii = np.abs(camera.project(middles + camera.up * _HEAD_RADIUS) - heads)[:, 1:]
-        tops = (heads - radii * (0, 1.25) - (0, 4)).tolist()
-        in_view = ((heads > 0) & (heads < camera.size)).all(axis=1)
+        in_view = np.asarray(((heads > 0) & (heads < camera.size)).all(axis=1))
         tagged = self._most_worth_a_tag(storey, heads, in_view)
 
-        wanted: dict[Hashable, tuple[int, Tag | str, QImage]] = {}
-        for person, bubble in reversed(storey.bubbles.items()):
+        style = Style(scene.theme, scene.pixel_ratio, 10 + int(np.searchsorted([36, 70], camera.pixels_per_metre)))
+        wanted: dict[Hashable, tuple[int, Tag | Bubble, QImage]] = {}
+        for person, remark in reversed(storey.remarks.items()):
             if in_view[person]:
-                name = storey.state.company.roles[person].name
-                wanted["bubble", person] = person, bubble.text, bubble_card(name, bubble.text, style)
+                bubble = Bubble(self._tag(storey, person), remark.text)
+                wanted["bubble", person] = person, bubble, bubble_card(bubble, style)
         for person in tagged:
-            if person not in storey.bubbles:
-                tag = self._tag(storey, storey.crowd.role_ids[person])
+            if person not in storey.remarks:
+                tag = self._tag(storey, person)
                 wanted[person] = person, tag, tag_card(tag, style)
 
+        circles = np.hstack([heads, radii]).tolist()
         wishes = []
         for key, (person, _, picture) in wanted.items():
-            size, (x, y) = picture.deviceIndependentSize(), tops[person]
-            wishes.append(Wish(key, x, y - (0 if key == person else 6), size.width(), size.height()))
-        faces = np.hstack([heads - radii, heads + radii * (1, 2)])[tagged]
-        corners = camera.project(storey.board_corners)
-        faces = np.vstack([faces, [*corners.min(axis=0), *corners.max(axis=0)]])
-        placed = self._layout.place(wishes, camera.size, faces, np.array([self._legend_box.getCoords()]))
-        for key, box in placed.items():
+            size, (x, y, radius) = picture.deviceIndependentSize(), circles[person]
+            wishes.append(Wish(key, x, y, radius, size.width(), size.height()))
+        board = camera.project(storey.board_corners)
+        bodies = np.hstack([heads - radii, heads + radii * (1, 3)])[tagged]
+        sights = np.vstack([bodies, [*board.min(axis=0), *board.max(axis=0)]])
+        for key, corner in self._layout.place(wishes, (int(camera.size[0]), self._legend_box.top()), sights).items():
             person, content, picture = wanted[key]
-            area = QRectF(QPointF(*box[:2].tolist()), picture.deviceIndependentSize())
-            self.labels.append(Label(storey.crowd.role_ids[person], content, picture, QPointF(*tops[person]), area))
+            x, y, radius = circles[person]
+            box = QRectF(QPointF(*corner), picture.deviceIndependentSize())
+            self.labels.append(Label(storey.crowd.role_ids[person], content, picture, box, QPointF(x, y), radius))
 
     def _most_worth_a_tag(self, storey: Storey, heads: Array, in_view: Array) -> list[int]:
-        worth = _URGENCY[storey.crowd.statuses].astype(float)
-        pointed_at = [self._scene.number_of(self._scene.selected), self._scene.number_of(self._scene.hovered)]
-        kept = worth.copy()
-        kept[[person for person in pointed_at if person is not None]] = 9
-        # Among equals, tags go to those nearest the middle of the view.
-        kept -= np.linalg.norm(heads / self._scene.camera.size - 0.5, axis=1).clip(0, 0.9)
-        chosen = [person for person in np.argsort(-kept)[:MOST_TAGS].tolist() if in_view[person]]
-        return sorted(chosen, key=lambda person: (-worth[person], person))
+        """In the order that they choose their places, which pointing must not change: tags would flee the pointer."""
+        urgency = _URGENCY[storey.crowd.statuses]
+        # In a crowd the idle go without, and among equals tags go to those nearest the middle of the view.
+        worth = urgency - np.linalg.norm(heads / self._scene.camera.size - 0.5, axis=1)
+        for role_id in (self._scene.selected, self._scene.hovered):
+            if (person := self._scene.number_of(role_id)) is not None:
+                worth[person] = _POINTED_AT
+        candidates = np.flatnonzero(in_view & (worth > 0) if in_view.sum() > MOST_TAGS else in_view)
+        chosen = candidates[np.argsort(-worth[candidates])[:MOST_TAGS]].tolist()
+        return sorted(chosen, key=lambda person: (-urgency[person], person))
 
-    def _tag(self, storey: Storey, role_id: str) -> Tag:
-        person = storey.state.people[role_id]
+    def _tag(self, storey: Storey, number: int) -> Tag:
+        role_id = storey.crowd.role_ids[number]
+        person, selected = storey.state.people[role_id], role_id == self._scene.selected
         tier = person.last_route.route.tier if person.last_route and person.doing else ""
-        emphasised = role_id in (self._scene.selected, self._scene.hovered)
-        name = person.role.name if emphasised else person.role.name.partition(" ")[0]
-        activity = person.activity[:120] or (person.role.title if emphasised else "")
-        if person.status == "talking" and not person.doing and not emphasised:
+        activity = person.activity[:120] or (person.role.title if selected else "")
+        if person.status == "talking" and not person.doing and not selected:
             activity = ""  # a table of "listening" tags would hide the meeting
-        return Tag(name, person.status, activity, tier, emphasised)
-
-    def _paint_pointer(self, painter: QPainter, label: Label) -> None:
-        box, tip, theme = label.box, label.anchor, self._scene.theme
-        inner = box.adjusted(9, 3, -9, -3)
-        root = QPointF(min(max(tip.x(), inner.left()), inner.right()), min(max(tip.y(), inner.top()), inner.bottom()))
-        way = tip - root
-        length = max((way.x() ** 2 + way.y() ** 2) ** 0.5, 1)
-        is_bubble = isinstance(label.content, str)
-        across = QPointF(way.y(), -way.x()) / length * (6 if is_bubble else 2.5)
-        painter.setPen(QPen(QColor(theme.faint), 0.6) if not is_bubble else QPen(Qt.PenStyle.NoPen))
-        painter.setBrush(QColor(STATUS_COLOURS["talking"] if is_bubble else theme.panel))
-        painter.drawPolygon([root - across, root + across, tip + way / length * 3])
+        name = person.role.name if selected else person.role.name.partition(" ")[0]
+        return Tag(name, person.status, activity, tier, selected, role_id == self._scene.hovered)
 
     def _paint_sharply(self, painter: QPainter, box: QRectF, picture: QImage) -> None:
         """On whole device pixels, so that text is copied and never resampled."""
         ratio = self._scene.pixel_ratio
         painter.drawImage(QPointF(round(box.x() * ratio), round(box.y() * ratio)) / ratio, picture)
+
+
+def _paint_pointer(painter: QPainter, label: Label) -> None:
+    tag, half_width = (label.content.speaker, 7) if isinstance(label.content, Bubble) else (label.content, 4)
+    head, inner = label.head, label.box.adjusted(half_width + 2, half_width, -half_width - 2, -half_width)
+    root = QPointF(min(max(head.x(), inner.left()), inner.right()), min(max(head.y(), inner.top()), inner.bottom()))
+    way = head - root
+    way /= max(math.hypot(way.x(), way.y()), 1)
+    across = QPointF(way.y(), -way.x()) * half_width
+    colour = QColor(STATUS_COLOURS[tag.status])
+    painter.setPen(QPen(colour.darker(150), 0.7))
+    painter.setBrush(colour)
+    painter.drawPolygon([root - across, root + across, head - way * label.head_radius * 0.9])

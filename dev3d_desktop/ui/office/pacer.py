@@ -6,7 +6,6 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, Qt, QTimer
 
 _QUIET_SLOWDOWN = 10
-_LONGEST_QUIET_S = 1.0
 _BREATHING_ROOM = 1.4
 """A frame's share of time is capped, because the engine runs on the same thread."""
 
@@ -47,7 +46,7 @@ class Pacer(QObject):
         if lively or self._woken:
             self._schedule(self._period)
         elif quiet_frames:
-            self._schedule(min(self._period * _QUIET_SLOWDOWN, _LONGEST_QUIET_S))
+            self._schedule(self._period * _QUIET_SLOWDOWN)
 
     @property
     def _period(self) -> float:

@@ -55,7 +55,8 @@ class OfficeView(QWidget):
         """Call it after the event has been applied to the current floor's state."""
         if isinstance(event, ev.Streamed) and event.kind != "activity":
             return
-        if self.isVisible():  # speech and hand-offs are of the moment, and must not queue up unseen
+        # Speech and hand-offs are of the moment, and must not queue up unseen.
+        if self.isVisible() and not self.window().isMinimized():
             self.scene.notice(event)
         self.pacer.wake()
 
@@ -107,7 +108,7 @@ class OfficeView(QWidget):
             if child:
                 child.setGeometry(self.rect())
         self.scene.pixel_ratio = self.devicePixelRatioF()
-        self.scene.resize(self.width(), self.height(), live=self._announced)
+        self.scene.resize(self.width(), self.height())
         self.surface.overlay.arrange()
         self.pacer.wake()
 
