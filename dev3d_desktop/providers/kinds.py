@@ -1,0 +1,29 @@
+"""Builds the provider that a piece of settings describes."""
+
+from collections.abc import Mapping
+
+from dev3d_desktop.domain.settings import ProviderKind, ProviderSettings, Settings
+from dev3d_desktop.providers.addresses import read_address
+from dev3d_desktop.providers.connection import Connection, KeyLookup
+from dev3d_desktop.providers.provider import Provider
+from dev3d_desktop.providers.servers.provider import ServerProvider
+
+UsualPorts = Mapping[ProviderKind, tuple[int, ...]]
+
+USUAL_PORTS: UsualPorts = {"lmstudio": (1234,), "ollama": (11434,), "llamacpp": (8080, 9931), "vllm": (8000,)}
+
+_HOW_TO_START = {
+    "lmstudio": "Start the server in LM Studio's Developer tab, or run `lms server start`.",
+    "ollama": "Open Ollama, or run `ollama serve`.",
+    "llamacpp": "Run `llama-server -m MODEL.gguf`.",
+    "vllm": "Run `vllm serve MODEL`.",
+}
+
+
+def build(provider: str, own: ProviderSettings, settings: Settings, key_for: KeyLookup) -> Provider:
+    """Raises ValueError if its address is unusable."""
+    prefix = f"{provider}/"
+    corrections = {name.removeprefix(prefix): fix for name, fix in settings.models.items() if name.startswith(prefix)}
+    address = read_address(own.base_url or "127.0.0.1", USUAL_PORTS.get(own.kind, (None,))[0])
+    hint = _HOW_TO_START.get(own.kind, "Start the server, or check base_url.")
+    return ServerProvider(Connection(provider, own, address, key_for, start_hint=hint), own, corrections)

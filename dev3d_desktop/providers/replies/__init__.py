@@ -1,0 +1,1 @@
+"""One tolerant reader for what models write, however a server delivers it."""

@@ -1,0 +1,115 @@
+"""Collects the deltas of one reply. The result comes from the whole, so how it was cut up cannot matter."""
+
+import asyncio
+
+from dev3d_desktop.domain.chat import ChatRequest, Failure, Reply, Usage
+from dev3d_desktop.providers.activity import Activity
+from dev3d_desktop.providers.errors import Cause, ServerError
+from dev3d_desktop.providers.loose import Json, parse, storable
+from dev3d_desktop.providers.replies.calls import checked
+from dev3d_desktop.providers.replies.content import ContentReader, unfenced
+from dev3d_desktop.providers.replies.deltas import CallDeltas
+from dev3d_desktop.providers.replies.live import ANSWER_START, LiveText, string_start
+
+MAX_REPLY_CHARS = 1_000_000
+MAX_CALLS = 128
+
+_CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+_STOPPED = ("error", "abort", "unload", "content_filter")
+
+
+class ReplyReader:
+    def __init__(self, request: ChatRequest, activity: Activity, *, tools_as_json: bool = False) -> None:
+        self.activity = activity
+        self.finish_reason = ""
+        self.usage: Usage | None = None
+        self.model = ""
+        """The model that the server says answered."""
+        self._request = request
+        self._answer_in_json = tools_as_json and bool(request.tools)
+        self._live = LiveText(request, activity.on_progress, answer_in_json=self._answer_in_json)
+        self._content: list[str] = []
+        self._reasoning: list[str] = []
+        self._calls = CallDeltas()
+        self._size = 0
+
+    @property
+    def started(self) -> bool:
+        return self._size > 0
+
+    def add_content(self, delta: str) -> None:
+        if delta:
+            self._count(len(delta))
+            self._content.append(delta)
+            self._live.add(delta)
+
+    def add_reasoning(self, delta: str) -> None:
+        if delta:
+            self._count(len(delta))
+            self._reasoning.append(delta)
+            self._live.show("reasoning", delta)
+
+    def add_call(self, delta: Json) -> None:
+        self._count(self._calls.add(delta))
+
+    def report_usage(self, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> None:
+        if input_tokens:  # some servers send zeros when they did not count
+            cached_tokens = min(cached_tokens, input_tokens)
+            self.usage = Usage(input_tokens=input_tokens, output_tokens=output_tokens, cached_tokens=cached_tokens)
+
+    async def finish(self) -> Reply:
+        if not self.finish_reason:
+            raise _failure("The reply stopped before it was finished.", "other" if self.started else "empty")
+        if self.finish_reason in _STOPPED:
+            kind: Failure = "refused" if self.finish_reason == "content_filter" else "transient"
+            raise ServerError(kind, f"The server ended the reply early ({self.finish_reason}).", generated=True)
+        reply = await asyncio.to_thread(self._read) if self._size > 20_000 else self._read()
+        if reply.text or reply.calls:
+            self._live.finish(reply.text)
+            return reply
+        if not reply.reasoning:
+            raise _failure("The model's reply was empty.", "empty")
+        if reply.cut_off:
+            raise _failure(f"The model spent all {self._request.max_tokens} tokens of its reply on reasoning.")
+        raise _failure("The model reasoned but gave no answer.")
+
+    def _read(self) -> Reply:
+        reader = ContentReader(self._request)
+        content, thought = reader.read(storable("".join(self._content))), storable("".join(self._reasoning)).strip()
+        wants_json = self._answer_in_json or self._request.json_schema is not None
+        if wants_json and not content.text and not content.drafts and isinstance(parse(thought), dict):
+            content, thought = reader.read(thought), ""  # LM Studio files constrained output under reasoning
+
+        text = content.text
+        if self._answer_in_json and (answer := ANSWER_START.match(unfenced(text))):
+            text = storable(string_start(answer.string[answer.end() :])[0]).strip()
+        elif self._request.json_schema is not None:
+            text = unfenced(text)
+        # Some servers say `tool_calls` even when the limit ended the call.
+        at_limit = self.usage is not None and self.usage.output_tokens == self._request.max_tokens
+        cut_off = self.finish_reason in _CUT_OFF or at_limit
+        drafts = self._calls.drafts() or content.drafts
+        if len(drafts) > MAX_CALLS:
+            raise _too_large()
+        return Reply(
+            text=text,
+            reasoning="\n".join(filter(None, (thought, content.reasoning))),
+            calls=checked(drafts, self._request.tools, cut_off=cut_off),
+            usage=self.usage,
+            cut_off=cut_off,
+        )
+
+    def _count(self, characters: int) -> None:
+        self._size += characters
+        if self._size > MAX_REPLY_CHARS or len(self._calls) > MAX_CALLS:
+            raise _too_large()
+        self.activity.wrote(characters)
+
+
+def _failure(message: str, cause: Cause = "other") -> ServerError:
+    return ServerError("transient", message, cause, generated=True)
+
+
+def _too_large() -> ServerError:
+    limit = f"{MAX_REPLY_CHARS:,} characters or {MAX_CALLS} calls"
+    return ServerError("refused", f"The reply passed the limit of {limit}.", generated=True)

@@ -1,0 +1,1 @@
+"""The model servers that people run themselves, one adapter each."""
