@@ -9,6 +9,7 @@ from dev3d_desktop.office.maths import Array
 
 _GAP = 2
 _COVERING = 170  # the cost of hiding all of something, where a pixel of distance costs about one
+_CROSSING_A_POINTER = 60
 _STAYING_PUT = 8
 
 
@@ -84,8 +85,14 @@ class LabelLayout:
                 box = boxes[:, number, best]
                 placed[wish.key], tries[wish.key] = (float(box[0]), float(box[1])), best
                 costs[_shared_area(boxes, box + np.array([-_GAP, -_GAP, _GAP, _GAP], np.float32)) > 0] = np.inf
+                costs += _CROSSING_A_POINTER * (_shared_area(boxes, _pointer_box(wish, *box.tolist())) > 0)
         self._last_tries = tries
         return placed
+
+
+def _pointer_box(wish: Wish, left: float, top: float, right: float, bottom: float) -> Array:
+    x, y = min(max(wish.x, left), right), min(max(wish.y, top), bottom)
+    return np.array([min(x, wish.x) - 1, min(y, wish.y) - 1, max(x, wish.x) + 1, max(y, wish.y) + 1], np.float32)
 
 
 def _shared_area(boxes: Array, others: Array) -> Array:

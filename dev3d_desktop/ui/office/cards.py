@@ -8,7 +8,7 @@ from PySide6.QtGui import QFont, QFontMetrics, QImage, QPainter
 
 from dev3d_desktop.domain.company import STATUS_COLOURS, STATUS_LABELS, Status
 from dev3d_desktop.office.data import Theme
-from dev3d_desktop.ui.office.drawing import blank, draw_badge, draw_card, draw_text, font, painting
+from dev3d_desktop.ui.office.drawing import INK, blank, draw_badge, draw_card, draw_text, font, painting
 
 _BUBBLE_LINES = 4
 
@@ -41,6 +41,10 @@ def _fitted(text: str, face: QFont, width: int) -> tuple[str, int]:
 
 @lru_cache(maxsize=256)
 def tag_card(tag: Tag, style: Style) -> QImage:
+    pointed_at = style.theme.accent if tag.selected or tag.hovered else ""
+    if tag.status in ("blocked", "error"):  # these need the user, so the whole tag takes their colour
+        alarm = {"panel": STATUS_COLOURS[tag.status], "text": INK, "faint": INK, "accent": INK}
+        style = style._replace(theme=style.theme.model_copy(update=alarm))
     theme, size = style.theme, style.text_size
     small, row = font(size - 1), size + 7
     activity, activity_width = _fitted(tag.activity, small, size * (20 if tag.selected else 12))
@@ -48,10 +52,7 @@ def tag_card(tag: Tag, style: Style) -> QImage:
     edge = STATUS_COLOURS[tag.status] if tag.status not in ("idle", "offline") else ""
     image = blank(width, height, style.ratio)
     with painting(image) as painter:
-        radius = 7 if activity else row / 2
-        draw_card(
-            painter, QRectF(0, 0, width, height), theme, radius, theme.accent if tag.selected or tag.hovered else edge
-        )
+        draw_card(painter, QRectF(0, 0, width, height), theme, 7 if activity else row / 2, pointed_at or edge)
         _draw_heading(painter, tag, style)
         draw_text(painter, QRectF(6, row - 3, width, size + 3), activity, small, theme.faint)
     return image

@@ -12,6 +12,7 @@ from dev3d_desktop.office.data import Theme
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
+INK = "#25242b"
 
 # Lines through a badge of radius 1, so that a status can be read without its colour. A single point is a dot.
 _GLYPHS: dict[Status, list[list[tuple[float, float]]]] = {
@@ -64,7 +65,7 @@ def draw_badge(painter: QPainter, middle: QPointF, radius: float, status: Status
     painter.setBrush(QColor(STATUS_COLOURS[status]))
     size = radius * (0.7 if status == "idle" else 1)
     painter.drawEllipse(middle, size, size)
-    ink = QColor("#ffffff" if status == "offline" else "#25242b")
+    ink = QColor("#ffffff" if status == "offline" else INK)
     painter.setPen(QPen(ink, radius * 0.28, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin))
     for line in _GLYPHS[status]:
         points = [middle + QPointF(x, y) * radius for x, y in line]

@@ -10,14 +10,14 @@ from PySide6.QtGui import QColor, QFontMetrics, QImage, QPen
 from dev3d_desktop.domain.run_state import RunState, StageStatus
 from dev3d_desktop.office.maths import Array
 from dev3d_desktop.office.storey import Storey
-from dev3d_desktop.ui.office.drawing import CENTRE, blank, draw_text, font, painting
+from dev3d_desktop.ui.office.drawing import CENTRE, INK, blank, draw_text, font, painting
 
 _WIDTH, _HEIGHT, _MARGIN = 1000, 400, 36
-_INK, _FAINT, _PAPER = "#2b2825", "#7d766c", "#fdfcf9"
+_FAINT, _PAPER = "#7d766c", "#fdfcf9"
 _NOTES: dict[StageStatus, tuple[str, str]] = {
     "waiting": ("#ebe6dc", _FAINT),
     "running": ("#4f7cac", _PAPER),
-    "done": ("#b5d0a6", _INK),
+    "done": ("#b5d0a6", INK),
     "skipped": (_PAPER, "#b5aea3"),
     "failed": ("#d9776f", _PAPER),
 }
@@ -55,7 +55,7 @@ def _paint(writing: Writing) -> Array:
     image.fill(QColor(_PAPER))
     top = QRectF(_MARGIN, 14, _WIDTH - 2 * _MARGIN, 130)
     with painting(image) as painter:
-        draw_text(painter, top, writing.headline, font(92, bold=True), _INK if writing.spend else _FAINT)
+        draw_text(painter, top, writing.headline, font(92, bold=True), INK if writing.spend else _FAINT)
         right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         draw_text(painter, top, writing.spend, font(84), "#4f7cac", right)
         notes = writing.stages or (("", "waiting"),) * 4

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QNativeGestureEvent, QPointingDevice, QWheelEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from tests.office.staging import LEADS
@@ -57,14 +58,14 @@ def test_everyone_can_be_clicked_from_several_angles(qtbot, view, stage, chosen,
         assert not any(one.box.intersects(other.box) for one, other in combinations(view.surface.overlay.labels, 2))
 
 
-def test_hovering_lightens_the_very_pixel_under_the_pointer(qtbot, view, stage):
+def test_hovering_lightens_the_very_pixel_under_the_pointer(view, stage):
     view.set_reduced_motion(True)
     stage.wait(0.3)
     before = rendered(view)
     for role_id in ("ceo", "ui-designer", "backend-dev-1"):
         point = view.person_position(role_id)
-        qtbot.mouseMove(view.surface, point)
-        qtbot.waitUntil(lambda role_id=role_id: view.scene.hovered == role_id)
+        QTest.mouseMove(view.windowHandle(), point)  # unlike a widget's, this leaves the real pointer where it is
+        assert view.scene.hovered == role_id
         stage.wait(0.1)
         assert rendered(view)[point.y(), point.x()].sum() > before[point.y(), point.x()].sum()
 
