@@ -3,8 +3,8 @@
 import asyncio
 import json
 import ssl
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
 import httpx2
@@ -12,7 +12,7 @@ import httpx2
 from dev3d_desktop.domain.settings import ProviderSettings
 from dev3d_desktop.providers.addresses import Address
 from dev3d_desktop.providers.errors import ServerError, error_in, interpret, key_needed, plain
-from dev3d_desktop.providers.framing import DONE, Framing
+from dev3d_desktop.providers.framing import Framing
 from dev3d_desktop.providers.loose import Json, parse
 
 KeyLookup = Callable[[str, ProviderSettings], Awaitable[str | None]]
@@ -92,38 +92,36 @@ class Connection:
             raise self.error(200, answer)
         return answer
 
-    async def probe(self, url: str) -> Any:
-        """Asks for something that only some servers have. None if this one does not."""
+    async def probe(self, url: str, *, expected: bool = False) -> Any:
+        """Asks for something that only some servers have. None if this one does not.
+
+        Plain servers answer unknown paths with any error. Where it is `expected`, a passing fault is not a no.
+        """
         try:
             return await self.ask(url)
         except ServerError as error:
-            if error.kind == "down":
+            if error.kind == "down" or (expected and error.cause != "no_path"):
                 raise
             return None
 
     async def stream(self, url: str, body: Json) -> AsyncGenerator[Any]:
         """Each JSON value of the reply as it arrives."""
         framing, started = Framing(), False
-        async with self._response(url, body) as response:
-            async for data in self._bytes(response):
+        async with self._response(url, body) as response, aclosing(self._bytes(response)) as pieces:
+            while not framing.done and (data := await anext(pieces, None)) is not None:
                 for value in framing.feed(data):
-                    if value is DONE:
-                        break
                     if error_in(value):
                         error = self.error(200, value)
                         error.generated = started
                         raise error
                     started = True
                     yield value
-                else:
-                    continue
-                break
         if framing.leftover.lstrip().startswith("<"):
             raise ServerError("refused", f"{self.provider} answered with a web page. Check base_url.", "no_path")
         if framing.leftover:
             raise ServerError("transient", f"{self.provider} sent a reply that is not valid JSON.", generated=True)
 
-    def error(self, status: int, body: Any, headers: httpx2.Headers | None = None) -> ServerError:
+    def error(self, status: int, body: Any, headers: Mapping[str, str] | None = None) -> ServerError:
         return interpret(self.provider, status, body, headers or {}, self.key)
 
     def broken(self, error: BaseException) -> ServerError:
@@ -164,7 +162,7 @@ class Connection:
         value = await asyncio.to_thread(parse, text) if len(text) > 200_000 else parse(text)
         return text if value is None else value
 
-    async def _bytes(self, response: httpx2.Response) -> AsyncIterator[bytes]:
+    async def _bytes(self, response: httpx2.Response) -> AsyncGenerator[bytes]:
         size = 0
         async for data in response.aiter_bytes():
             size += len(data)

@@ -82,6 +82,8 @@ def interpret(provider: str, status: int, body: Any, headers: Mapping[str, str],
     said += f": {words.rstrip('.')}." if words else "."
     wait = _retry_after(headers)
     for pattern, kind, cause, cure in _MEANINGS:
+        if status == 429 and kind == "overflow":  # rate limits speak of tokens too
+            continue
         if re.search(pattern, words, re.IGNORECASE) or re.search(pattern, whole[:20_000], re.IGNORECASE):
             named = _WINDOW.search(whole) if kind == "overflow" else None
             window = int(named[1]) if named else None

@@ -10,13 +10,12 @@ from typing import Any
 
 from dev3d_desktop.providers.loose import parse
 
-DONE = object()
-
 _FIELD = re.compile(r"(data|error|event|id|retry|):\s?")
 
 
 class Framing:
     def __init__(self) -> None:
+        self.done = False
         self._line = bytearray()
         self._unparsed: list[str] = []
         self._failing = False
@@ -29,6 +28,8 @@ class Framing:
     def feed(self, data: bytes) -> Iterator[Any]:
         *ended, rest = re.split(rb"[\r\n]", data)
         for piece in ended:
+            if self.done:
+                return
             line, self._line = self._line + piece, bytearray()
             yield from self._read(line.decode(errors="replace").removeprefix("\ufeff"))
         self._line += rest
@@ -41,7 +42,7 @@ class Framing:
             if field[1] not in ("data", "error"):
                 return
             if line.strip() == "[DONE]":
-                yield DONE
+                self.done = True
                 return
             if not self._unparsed and not line.lstrip().startswith("{"):  # a keep-alive, or an error in plain words
                 if self._failing:

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dev3d_desktop.domain.settings import ProviderKind, ProviderSettings, Settings
 from dev3d_desktop.providers.addresses import read_address
 from dev3d_desktop.providers.connection import Connection, KeyLookup
+from dev3d_desktop.providers.hosted.provider import HostedProvider
+from dev3d_desktop.providers.hosted.vendors import VENDORS
 from dev3d_desktop.providers.provider import Provider
 from dev3d_desktop.providers.servers.provider import ServerProvider
 
@@ -24,6 +26,11 @@ def build(provider: str, own: ProviderSettings, settings: Settings, key_for: Key
     """Raises ValueError if its address is unusable."""
     prefix = f"{provider}/"
     corrections = {name.removeprefix(prefix): fix for name, fix in settings.models.items() if name.startswith(prefix)}
+    if vendor := VENDORS.get(own.kind):
+        typed, hint = own.base_url or vendor.base_url, "Check the network and any proxy."
+        address = read_address(typed if "://" in typed else f"https://{typed}")
+        connection = Connection(provider, own, address, key_for, start_hint=hint, headers=vendor.headers)
+        return HostedProvider(connection, own, corrections)
     address = read_address(own.base_url or "127.0.0.1", USUAL_PORTS.get(own.kind, (None,))[0])
     hint = _HOW_TO_START.get(own.kind, "Start the server, or check base_url.")
     return ServerProvider(Connection(provider, own, address, key_for, start_hint=hint), own, corrections)

@@ -70,7 +70,7 @@ class Loopback:
         self.requests = []
         self.port = 0
         self.running = self.most_running = 0
-        self.hung_up = asyncio.Event()
+        self._hanging, self._hung_up = asyncio.Event(), asyncio.Event()
         self._handlers = set()
 
     @property
@@ -104,6 +104,15 @@ class Loopback:
             handler.cancel()
         await asyncio.gather(*self._handlers, return_exceptions=True)
 
+    async def cancel_while_it_hangs(self, task):
+        """Fails unless the connection closes within a second."""
+        await asyncio.wait_for(self._hanging.wait(), 60)
+        await asyncio.sleep(0.1)  # the client reads what was sent
+        task.cancel()
+        await asyncio.wait_for(self._hung_up.wait(), 1)
+        await asyncio.wait([task], timeout=1)
+        assert task.cancelled()
+
     async def _serve(self, reader, writer):
         self._handlers.add(asyncio.current_task())
         with suppress(ConnectionError, asyncio.IncompleteReadError, asyncio.CancelledError):
@@ -127,8 +136,10 @@ class Loopback:
         head = f"HTTP/1.1 {response.status} X\r\n{''.join(lines)}\r\n".encode()
         for part in response.parts:
             if part is HANG:
-                await reader.read()
-                self.hung_up.set()
+                self._hanging.set()
+                with suppress(ConnectionError):
+                    await reader.read()
+                self._hung_up.set()
             if part is HANG or part is DROP:
                 return
             if isinstance(part, asyncio.Event):

@@ -10,6 +10,9 @@ from dev3d_desktop.providers.replies.text_calls import CALL_START, call_at, whol
 
 THINKING = {"<think>": "</think>", "<thinking>": "</thinking>", "<reasoning>": "</reasoning>", "[THINK]": "[/THINK]"}
 
+_MAX_TRIES = 256
+"""Each try may read to the end, and a model stuck in a loop can write thousands of markers."""
+
 _QUOTE = (
     r"^[ \t]*(?P<fence>`{3,}|~{3,})[^`\n]*\n(?s:.*?)(?:^[ \t]*(?P=fence)[`~]*[ \t\r]*$|\Z)"
     r"|(?<!`)(?P<ticks>`{1,3})[^`\n]+(?P=ticks)|^[ \t]*> .*"
@@ -63,11 +66,12 @@ class ContentReader:
         text: list[str] = []
         thoughts: list[str] = []
         drafts: list[Draft] = []
-        position = 0
+        position, tries_left = 0, _MAX_TRIES if self._request.tools else 0
         while mark := _LANDMARK.search(written, position):
             text.append(written[position : mark.start()])
             position = mark.end()
-            if mark["call"] and self._request.tools and (found := call_at(written, mark.start(), self._request.tools)):
+            tries_left -= bool(mark["call"])
+            if mark["call"] and tries_left >= 0 and (found := call_at(written, mark.start(), self._request.tools)):
                 position = found[1]
                 if self._was_shown(written[mark.start() : position]):
                     text.append(written[mark.start() : position])

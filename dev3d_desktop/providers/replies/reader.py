@@ -23,6 +23,8 @@ class ReplyReader:
         self.activity = activity
         self.finish_reason = ""
         self.usage: Usage | None = None
+        self.cost_usd: float | None = None
+        self.echo = ""
         self.model = ""
         """The model that the server says answered."""
         self._request = request
@@ -97,6 +99,8 @@ class ReplyReader:
             calls=checked(drafts, self._request.tools, cut_off=cut_off),
             usage=self.usage,
             cut_off=cut_off,
+            cost_usd=self.cost_usd,
+            echo=self.echo,
         )
 
     def _count(self, characters: int) -> None:

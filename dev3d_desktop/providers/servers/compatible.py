@@ -50,9 +50,8 @@ class CompatibleServer:
         }
         return True
 
-    async def load(self, name: str, activity: Activity) -> int | None:
-        """Makes sure that the model can answer, and returns its window if the server tells. Runs before each call."""
-        return self.offer(name).window
+    async def load(self, name: str, activity: Activity) -> None:
+        """Runs before each call. Afterwards the model can answer, and its offer has the window that it really has."""
 
     def capacity(self, name: str) -> Capacity:
         return Capacity(slots=16 if self.kind == "vllm" else 4)

@@ -35,14 +35,13 @@ class LlamaServer(CompatibleServer):
         self.offers = {record["id"]: await self._offer(record) for record in records}
         return True
 
-    async def load(self, name: str, activity: Activity) -> int | None:
+    async def load(self, name: str, activity: Activity) -> None:
         if self._routed:
             if name not in self._slots:
                 activity.now(f"loading {name}")
             # Asking a router about a model loads it.
             props = await self.connection.ask(f"{self.root}/props?{urlencode({'model': name})}")
             self.offers[name] = self._described(self.offer(name), props)
-        return self.offer(name).window
 
     def capacity(self, name: str) -> Capacity:
         # By default the slots share one pool, and the server does not say whether they do.

@@ -15,7 +15,7 @@ from dev3d_desktop.providers.errors import Cause, ServerError
 from dev3d_desktop.providers.gate import Capacity
 from dev3d_desktop.providers.loose import Json, count_at, dig, list_at, records_at, text_at
 from dev3d_desktop.providers.replies.reader import ReplyReader
-from dev3d_desktop.providers.servers.compatible import CompatibleServer
+from dev3d_desktop.providers.servers.compatible import CompatibleServer, owned_by
 from dev3d_desktop.providers.servers.loading import SMALLEST_WINDOW, SUITABLE_WINDOW, load_within_memory
 
 
@@ -51,7 +51,8 @@ class LmStudio(CompatibleServer):
 
     async def survey(self, listing: Any = None) -> bool:
         # Unknown paths answer 200, so the shape of the body decides.
-        current = await self.connection.probe(f"{self.root}/api/v1/models")
+        expected = bool(self._records) or owned_by(listing, "organization_owner")
+        current = await self.connection.probe(f"{self.root}/api/v1/models", expected=expected)
         self._can_load = list_at(current, "models") is not None and list_at(current, "data") is None
         if self._can_load:
             self._records = _read_v1(records_at(current, "models"))
@@ -64,16 +65,15 @@ class LmStudio(CompatibleServer):
         self.offers = {name: self._offer(name, record) for name, record in self._records.items()}
         return True
 
-    async def load(self, name: str, activity: Activity) -> int | None:
+    async def load(self, name: str, activity: Activity) -> None:
         # The user can eject or reload a model at any time, and a prompt that is too long may then be cut silently.
         await self._look_again(name)
         if not self._instance(name):
             activity.now(f"loading {name}")
             await self._load(name)
             await self._look_again(name)
-        if instance := self._instance(name):
-            return instance.window
-        raise ServerError("transient", f"LM Studio did not keep {name} loaded. Load it in LM Studio to see why.")
+        if not self._instance(name):
+            raise ServerError("transient", f"LM Studio did not keep {name} loaded. Load it in LM Studio to see why.")
 
     def capacity(self, name: str) -> Capacity:
         if instance := self._instance(name):

@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Mapping, Set
 from contextlib import aclosing
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,7 +18,7 @@ from dev3d_desktop.providers.gate import Capacity
 from dev3d_desktop.providers.json_tools import with_schema_in_prompt
 from dev3d_desktop.providers.loose import Json, count_at, dig, list_at, records_at, text_at
 from dev3d_desktop.providers.replies.reader import ReplyReader
-from dev3d_desktop.providers.servers.compatible import CompatibleServer
+from dev3d_desktop.providers.servers.compatible import CompatibleServer, owned_by
 from dev3d_desktop.providers.servers.loading import SUITABLE_WINDOW, load_within_memory
 from dev3d_desktop.providers.servers.openai_wire import read_delta, system_of, tools_of
 
@@ -35,7 +36,7 @@ class Ollama(CompatibleServer):
         self._granted: dict[str, int] = {}
 
     async def survey(self, listing: Any) -> bool:
-        tags = await self.connection.probe(f"{self.root}/api/tags")
+        tags = await self.connection.probe(f"{self.root}/api/tags", expected=owned_by(listing, "library"))
         if list_at(tags, "models") is None:
             return False
         models = [model for model in records_at(tags, "models") if text_at(model, "name")]
@@ -44,17 +45,17 @@ class Ollama(CompatibleServer):
         self.offers = {offer.name: offer for offer in offers if offer}
         return True
 
-    async def load(self, name: str, activity: Activity) -> int | None:
+    async def load(self, name: str, activity: Activity) -> None:
         offer = self.offer(name)
         if offer.remote or not offer.window:
-            return offer.window
-        window = self._granted.get(name, offer.window)
+            return
+        window = offer.window
         await self._read_running()
         if self._running.get(name) != window:
             activity.now(f"loading {name}")
             window = await load_within_memory(window, partial(self._load_with, name))
         self._granted[name] = window
-        return window
+        self.offers[name] = replace(offer, window=window)
 
     def capacity(self, name: str) -> Capacity:
         if name in self.offers and self.offers[name].remote:
