@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, 
 from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
+import anyio
 import httpx2
 
 from dev3d_desktop.domain.settings import ProviderSettings
@@ -67,6 +68,7 @@ class Connection:
         return self._client
 
     def _open(self) -> httpx2.AsyncClient:
+        anyio.get_available_backends()  # the first request would import these on the event loop
         # Plain HTTP needs no certificates, and loading them is slow.
         secure = self.address.scheme == "https"
         try:
