@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from dev3d_desktop.domain.routes import Model, Tier
 from dev3d_desktop.domain.settings import ModelSettings
+from dev3d_desktop.providers.errors import plain
 
 _BY_BILLIONS: tuple[tuple[float, Tier], ...] = ((3, "nano"), (12, "small"), (40, "standard"), (float("inf"), "strong"))
 _BY_MEAN_PRICE: tuple[tuple[float, Tier], ...] = (
@@ -43,7 +44,7 @@ def billions_in(text: str) -> float | None:
     """The parameter count in `7B`, `26B-A4B`, `135M` or `mixtral-8x7b`."""
     sizes = (
         int(experts or 1) * float(size) * {"m": 0.001, "b": 1, "t": 1000}[unit.lower()]
-        for experts, size, unit in _SIZE.findall(text)
+        for experts, size, unit in _SIZE.findall(text[:300])
     )
     return max(sizes, default=None)
 
@@ -61,7 +62,7 @@ def entry(provider: str, offer: Offer, correction: ModelSettings, *, remote: boo
     unpriced = "unpriced: set its input_price and output_price in config.toml" if remote and not priced else ""
     return Model(
         id=f"{provider}/{offer.name}",
-        name=offer.label or offer.name,
+        name=plain(offer.label or offer.name),
         tier=correction.tier or _tier(offer),
         input_price=listed.input if correction.input_price is None else correction.input_price,
         output_price=listed.output if correction.output_price is None else correction.output_price,

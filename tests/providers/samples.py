@@ -8,6 +8,10 @@ TRICKY = "<think>x</think>\\n```\\n</tool_call>"
 TEXT_CALLS = {
     "hermes": (f"I will look.\n<tool_call>\n{CALL}\n</tool_call>", "I will look.", [READ]),
     "hermes, twice": (f"<tool_call>{CALL}</tool_call>\n<tool_call>{CALL}</tool_call>", "", [READ, READ]),
+    "hermes, not opened": (f"Sure.\n{CALL}\n</tool_call>", "Sure.", [READ]),
+    "hermes, not opened, alone": (f"{CALL}\n</tool_call>", "", [READ]),
+    "hermes, fenced inside": (f"<tool_call>\n```json\n{CALL}\n```\n</tool_call>", "", [READ]),
+    "mistral, no ARGS": (f"[TOOL_CALLS]read_file{ARGS}", "", [READ]),
     "hermes, not closed": (f"<tool_call>{CALL}", "", [READ]),
     "hermes, fenced whole": (f"```xml\n<tool_call>{CALL}</tool_call>\n```", "", [READ]),
     "hermes, after a code block": (f"See:\n```\nx\n```\n<tool_call>{CALL}</tool_call>", "See:\n```\nx\n```", [READ]),
@@ -16,6 +20,12 @@ TEXT_CALLS = {
         "",
         [("write_file", {"content": TRICKY.replace("\\n", "\n")})],
     ),
+    "markup in a bare call": (
+        '{"name": "write_file", "arguments": {"content": "<function=read_file></function> <think>a</think>"}}',
+        "",
+        [("write_file", {"content": "<function=read_file></function> <think>a</think>"})],
+    ),
+    "bare, after a thought": (f"<think>Hm.</think>\n{CALL}", "", [READ]),
     "qwen coder": (
         "Reading.\n<function=read_file>\n<parameter=path>\n12\n</parameter>\n<parameter=start>\n3\n</parameter>\n"
         "</function>\n</tool_call>",
@@ -72,8 +82,10 @@ NOT_CALLS = {
     "in inline code": f"Write `<tool_call>{CALL}</tool_call>` to call it.",
     "in a block quote": f"It says:\n> read_file[ARGS]{ARGS}",
     "JSON after prose": f"For example:\n```json\n{CALL}\n```",
+    "bare JSON after prose": f"For example:\n{CALL}",
     "JSON before prose": f"{CALL} is how a call looks.",
     "JSON for no tool": '{"name": "left-pad", "arguments": {}}',
+    "markup in JSON": '{"note": "<function=read_file></function> a</think>b"}',
     "a tool's definition": '{"name": "read_file", "description": "Reads.", "parameters": {}}',
     "tags mentioned": "The <tool_call> and <function=x> tags, and <think> too, are markup.",
     "closing tag mentioned": "Strip the </think> tag.",

@@ -3,13 +3,14 @@
 import asyncio
 import json
 import time
+from contextlib import suppress
 from itertools import pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dev3d_desktop.domain.chat import ModelError
+from dev3d_desktop.domain.chat import ModelError, Reply
 from dev3d_desktop.providers.activity import Activity
 from dev3d_desktop.providers.framing import Framing
 from dev3d_desktop.providers.replies.reader import ReplyReader
@@ -51,9 +52,30 @@ def test_any_cut_gives_the_same_reply(content, calls, as_json, data):
         cuts = sorted(data.draw(st.lists(st.integers(0, len(whole)), max_size=12)))
         return [whole[start:end] for start, end in pairwise([0, *cuts, len(whole)])]
 
-    content = content.replace("\\u00e9", "") + "é"
-    calls = [text.replace("\\u00e9", "e") for text in calls]
+    content += "é"  # sent as two raw bytes, which a cut can separate
     assert result(content, calls, anywhere, as_json) == result(content, calls, lambda whole: [whole], as_json)
+
+
+FIELDS = ["content", "tool_calls", "function", "function_call", "name", "arguments", "index", "id", "reasoning", "text"]
+shapes = st.recursive(
+    st.sampled_from([None, True, -1, 0.5, "", "read_file", "{", "{}", "\ud800"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(FIELDS), inner, max_size=4),
+    max_leaves=10,
+)
+
+
+@given(st.lists(shapes, max_size=3))
+def test_deltas_of_any_shape_give_a_storable_reply_or_a_model_error(deltas):
+    async def read():
+        with Activity(lambda kind, text: text.encode()) as activity, suppress(ModelError):
+            reader = ReplyReader(request(), activity)
+            for delta in deltas:
+                for placed in (delta, {"tool_calls": [{"function": {"name": "a", "arguments": delta}, "id": delta}]}):
+                    read_chunk({"choices": [{"delta": placed, "finish_reason": "stop"}], "usage": delta}, reader)
+            reply = await reader.finish()
+            assert Reply.model_validate_json(reply.model_dump_json()) == reply
+
+    asyncio.run(read())
 
 
 @pytest.mark.parametrize(

@@ -141,6 +141,12 @@ async def test_a_cut_off_or_unreadable_call_is_marked_and_replayed_as_valid_json
     assert server.chats[1]["messages"][2]["tool_calls"][0]["function"]["arguments"] == "{}"
 
 
+@pytest.mark.parametrize("written", ["[TOOL_CALLS]read_fi", "Next.\n<tool_call>\n<func", "<tool_call>"])
+async def test_a_call_cut_off_before_its_name_is_not_taken_for_an_answer(server, client, written):
+    server.replies = [says(written, finish="length")]
+    assert "cut off" in (await client.ask()).calls[0].fault
+
+
 async def test_whole_calls_before_the_cut_still_run(server, client):
     server.replies = [stream(call_delta(0, "a", "read_file", ARGS), call_delta(1, "b", "write_file"), finish="length")]
     assert [bool(call.fault) for call in (await client.ask()).calls] == [False, True]

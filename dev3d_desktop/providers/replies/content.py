@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from dev3d_desktop.domain.chat import ChatRequest
+from dev3d_desktop.providers.loose import parse_at
 from dev3d_desktop.providers.replies.calls import Draft
 from dev3d_desktop.providers.replies.text_calls import CALL_START, call_at, whole_reply_calls
 
@@ -28,6 +29,7 @@ _LANDMARK = re.compile(
     re.MULTILINE,
 )
 _ANALYSIS_END = re.compile(rf"{_CHANNEL_END}|(?=<\|start\|>|<\|channel\|>|assistant(?:final|commentary))|\Z")
+_JSON_START = re.compile(r'\s*(?=(?:\[\s*)?\{\s*")')
 _ONE_FENCE = re.compile(r"(`{3,})[\w-]*\s*(.*?)(?:\1)?", re.DOTALL)
 _LINE_NUMBERS = re.compile(r"^(?:[ \t]*\d+[\t:|→ ]|[^\s:]+:\d+:|\+)", re.MULTILINE)
 
@@ -67,7 +69,7 @@ class ContentReader:
         thoughts: list[str] = []
         drafts: list[Draft] = []
         position, tries_left = 0, _MAX_TRIES if self._request.tools else 0
-        while mark := _LANDMARK.search(written, position):
+        while mark := _LANDMARK.search(written, _past_json(written, position)):
             text.append(written[position : mark.start()])
             position = mark.end()
             tries_left -= bool(mark["call"])
@@ -98,6 +100,15 @@ class ContentReader:
         return _squeezed(shown), _squeezed(_LINE_NUMBERS.sub("", shown))
 
 
+def _past_json(written: str, position: int) -> int:
+    """Markers inside JSON are a file's content or an answer's words. JSON that broke off runs to the end."""
+    start = _JSON_START.match(written, position)
+    if not start:
+        return position
+    found = parse_at(written, start.end())
+    return found[1] if found else len(written)
+
+
 def _thought_at(written: str, mark: re.Match[str]) -> tuple[str, int] | None:
     if mark["analysis"] and (end := _ANALYSIS_END.search(written, mark.end())):
         return written[mark.end() : end.start()], end.end()
@@ -107,14 +118,13 @@ def _thought_at(written: str, mark: re.Match[str]) -> tuple[str, int] | None:
     close = written.find(closer, mark.end())
     if close < 0:
         return (written[mark.end() :], len(written)) if mark.start() == 0 else None
-    in_json = written.startswith("{")
-    return None if in_json else (written[mark.end() : close], close + len(closer))
+    return written[mark.end() : close], close + len(closer)
 
 
 def _ends_a_thought(written: str, mark: re.Match[str]) -> bool:
-    """Not if it is a word in a sentence, or part of a JSON string."""
+    """Not if it is a word in a sentence."""
     before, after = written[mark.start() - 1 : mark.start()], written[mark.end() : mark.end() + 1]
-    return not written.startswith(("{", "[")) and not (before in (" ", '"', "'") and after != "\n")
+    return before not in (" ", '"', "'") or after == "\n"
 
 
 def _squeezed(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from dev3d_desktop.providers.loose import Json, dig, dump, parse, parse_at, text_at
+from dev3d_desktop.providers.loose import Json, dig, dump, parse, parse_at, storable, text_at
 from dev3d_desktop.providers.replies.calls import Draft
 
 _SPACE = re.compile(r"\s*")
@@ -33,7 +33,7 @@ class CallDeltas:
     def add(self, delta: Json) -> int:
         """Returns how many characters it added."""
         function = delta.get("function") or delta
-        index, call_id = delta.get("index", dig(function, "index")), str(delta.get("id") or "")
+        index, call_id = delta.get("index", dig(function, "index")), storable(str(delta.get("id") or ""))
         name, arguments = text_at(function, "name"), dig(function, "arguments")
         piece = arguments if isinstance(arguments, str) else "" if arguments is None else dump(arguments)
 

@@ -12,12 +12,13 @@ ANSWER_START = re.compile(r'\s*\{\s*"answer"\s*:\s*"')
 
 _STRING_BODY = re.compile(r'(?:[^"\\]+|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])*')
 _CALL_STARTS = (
-    *(opener for opener in OPENERS if opener != "[T]"),
+    *OPENERS,
     "[T]{",
     "<function",
     "<invoke",
     "<｜",
     "to=functions",
+    '\n{"name"',
 )
 _LONGEST_MARKER = 80
 

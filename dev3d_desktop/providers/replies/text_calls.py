@@ -14,12 +14,15 @@ Found = tuple[list[Draft], int]
 OPENERS = (
     "<tool_call>", "<tool_calls>", "<tools>", "<function_call>", "<function_calls>", "<minimax:tool_call>",
     "<|tool_call|>", "<|tool_call>", "<|tool_call_start|>", "<|python_tag|>", "<|tool_calls_section_begin|>",
-    "<｜tool▁calls▁begin｜>", "[TOOL_CALLS]", "[TOOL_REQUEST]", "[T]",
+    "<｜tool▁calls▁begin｜>", "[TOOL_CALLS]", "[TOOL_REQUEST]",
 )  # fmt: skip
-_OPENER = re.compile("(?:" + "|".join(map(re.escape, OPENERS)) + r")\s*")
+# LM Studio's short `[T]` counts only before JSON, since it is also how generic types are written.
+_OPENER = re.compile(
+    r'(?:\[T\](?=\s*\{")|' + "|".join(map(re.escape, OPENERS)) + r")\s*(?:```(?:json|xml)?\s*(?=[{<]))?"
+)
 _CLOSERS = re.compile(
-    r"(?:\s*(?:</(?:minimax:)?(?:tools|tool_calls?|function|function_calls?)>|\[END_TOOL_REQUEST\]|<tool_call\|>"
-    r"|(?:```\s*)?<｜tool▁calls?▁end｜>|<\|(?:call|end|eom_id|eot_id|tool_call_end|tool_calls_section_end)\|>))*"
+    r"(?:\s*(?:```\s*)?(?:</(?:minimax:)?(?:tools|tool_calls?|function|function_calls?)>|\[END_TOOL_REQUEST\]|<tool_call\|>"
+    r"|<｜tool▁calls?▁end｜>|<\|(?:call|end|eom_id|eot_id|tool_call_end|tool_calls_section_end)\|>))*"
 )
 _NAME = r"([\w.-]{1,80})"
 _NAME_THEN_JSON = (
@@ -44,21 +47,24 @@ _BROKEN_NAME = re.compile(rf"""["']name["']\s*:\s*["']{_NAME}|call:{_NAME}""")
 _BROKEN_WHOLE = re.compile(rf'\[?\s*\{{\s*"name"\s*:\s*"{_NAME}"\s*(?:,\s*(?:"(?:arguments|parameters)"|"?\w*\Z)|\Z)')
 _BETWEEN = re.compile(r"[\s,;]*")
 
-CALL_START = "|".join((_OPENER.pattern, _JSON_HEAD.pattern, _XML_HEAD.pattern))
+_BARE_HEAD = re.compile(rf"{_NAME}\s*(?=\{{)")
+_BROKE_OFF = re.compile(r"\[?\s*\{|call:|<?[\w=]{0,80}\Z")
+
+CALL_START = "|".join((_OPENER.pattern, _JSON_HEAD.pattern, _XML_HEAD.pattern, r'^\{(?=\s*"name")'))
 
 
 def call_at(text: str, start: int, tools: tuple[ToolSpec, ...]) -> Found | None:
     """The marked call that begins at `start`. None if the marker there is only mentioned."""
     opener = _OPENER.match(text, start)
     position = opener.end() if opener else start
-    if head := _JSON_HEAD.match(text, position):
+    if head := _JSON_HEAD.match(text, position) or (_BARE_HEAD.match(text, position) if opener else None):
         found = _named_json(text, head, tools, marked=bool(opener))
     elif head := _XML_HEAD.match(text, position):
         found = _tagged(text, head, _XML_PARAMETER, tools)
     elif opener and (head := _GLM_HEAD.match(text, position)):
         found = _tagged(text, head, _GLM_PARAMETER, tools)
     else:
-        found = _after_opener(text, position, tools) if opener else None
+        found = _after_opener(text, position, tools) if opener else _without_opener(text, position)
     closers = _CLOSERS.match(text, found[1]) if found else None
     return (found[0], closers.end()) if found and closers else None
 
@@ -68,7 +74,7 @@ def whole_reply_calls(text: str, tools: tuple[ToolSpec, ...]) -> list[Draft]:
     drafts, end = _json_calls(text, 0)
     if not drafts and parse_at(text, 0) is None and (broken := _BROKEN_WHOLE.match(text)):
         drafts = [Draft(broken[1], None)]
-    elif end < len(text):
+    elif not _CLOSERS.fullmatch(text, end):
         drafts = _python_calls(text)
     return drafts if all(_offered(draft.name, tools) for draft in drafts) else []
 
@@ -117,9 +123,13 @@ def _after_opener(text: str, start: int, tools: tuple[ToolSpec, ...]) -> Found |
     stop = len(text) if stop < 0 else stop
     if (drafts := _python_calls(text[start:stop])) and all(_offered(draft.name, tools) for draft in drafts):
         return drafts, stop
-    if text.endswith("[T]", 0, start) and not text.startswith('{"', start):  # a generic type, most likely
-        return None
-    return ([_broken(text, start)], len(text)) if re.match(r"\[?\s*\{|call:|\Z", text[start : start + 20]) else None
+    return ([_broken(text, start)], len(text)) if _BROKE_OFF.match(text, start) else None
+
+
+def _without_opener(text: str, start: int) -> Found | None:
+    """The server consumed the opening tag, and left the closing one."""
+    drafts, end = _json_calls(text, start)
+    return (drafts, end) if drafts and text.startswith("</tool_call>", end) else None
 
 
 def _broken(text: str, start: int) -> Draft:
