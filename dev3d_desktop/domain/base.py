@@ -1,6 +1,10 @@
 """The base of every stored or exchanged type."""
 
+from difflib import get_close_matches
+
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+MAX_FAULTS_SHOWN = 8
 
 
 class Frozen(BaseModel):
@@ -21,11 +25,19 @@ class UserError(Exception):
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
-def explain(error: ValidationError) -> str:
-    """Each fault as `key.path: what is wrong`."""
+def explain(error: ValidationError, shape: type[BaseModel] | None = None) -> str:
+    """Each fault as `key.path: what is wrong`. Given the shape, an unknown key gets a suggestion."""
     faults = []
-    for fault in error.errors(include_url=False):
+    for fault in error.errors(include_url=False)[:MAX_FAULTS_SHOWN]:
         key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"] if part != "[key]")
-        message = "unknown key" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
+        message = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "extra_forbidden":
+            close = get_close_matches(str(fault["loc"][-1]).lower(), _key_names(shape), 1) if shape else []
+            message = f"unknown key here; did you mean '{close[0]}'?" if close else "unknown key; remove it"
         faults.append(f"{key}: {message}" if key else message)
     return "; ".join(faults)
+
+
+def _key_names(shape: type[BaseModel]) -> list[str]:
+    schema = shape.model_json_schema()
+    return [name for each in (schema, *schema.get("$defs", {}).values()) for name in each.get("properties", ())]

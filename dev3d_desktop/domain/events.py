@@ -8,8 +8,9 @@ from pydantic import Field, TypeAdapter
 
 from dev3d_desktop.domain.base import Frozen
 from dev3d_desktop.domain.chat import Progress, ToolCall, Usage
+from dev3d_desktop.domain.checks import Check, CheckResult
 from dev3d_desktop.domain.company import StageKind, TurnKind
-from dev3d_desktop.domain.routes import Catalog, Route
+from dev3d_desktop.domain.routes import Basis, Catalog, Route, TaskClass
 from dev3d_desktop.domain.settings import RunOptions
 
 RunStatus = Literal["queued", "running", "paused", "done", "failed", "cancelled"]
@@ -39,6 +40,8 @@ class RunResumed(Stamped):
     type: Literal["run.resumed"] = "run.resumed"
     options: RunOptions
     follow_up: str = ""
+    onto: str = ""
+    """A newer snapshot of the user's files, to move the change onto."""
 
 
 class RunSteered(Stamped):
@@ -52,6 +55,7 @@ class RunFinished(Stamped):
     verified: bool = False
     spent_usd: float = 0
     summary: str
+    waits_for: Literal["", "user", "server", "budget", "environment", "limit"] = ""
     files: tuple[str, ...] = ()
     altered_checks: tuple[str, ...] = ()
     """Set only when these edits are all that keeps the run from being verified."""
@@ -59,10 +63,13 @@ class RunFinished(Stamped):
 
 class ChangeMoved(Stamped):
     type: Literal["change.moved"] = "change.moved"
-    action: Literal["applied", "undone", "discarded"]
+    action: Literal["applying", "applied", "undoing", "undone", "abandoned", "discarded"]
+    """The intent is logged before the first write, so that the next start can finish what a crash interrupted."""
     files: tuple[str, ...] = ()
     before: str = ""
     after: str = ""
+    source: str = ""
+    """The run's base with as much of its change as has now been applied."""
 
 
 class PipelineChosen(Stamped):
@@ -87,6 +94,9 @@ class StageFinished(Stamped):
 class RoutingDecision(InTurn):
     type: Literal["routing.decision"] = "routing.decision"
     route: Route
+    basis: Basis | None = None
+    skills: tuple[str, ...] = ()
+    """Each skill in the turn's context, with why it was chosen."""
 
 
 class TurnStarted(InTurn):
@@ -101,9 +111,11 @@ class TurnStarted(InTurn):
 
 
 class CallReserved(InTurn):
-    """A priced call is about to be sent. Until it is settled, its worst case counts as spent."""
+    """A call is about to be sent. Until it is settled, its worst case counts as spent."""
 
     type: Literal["call.reserved"] = "call.reserved"
+    stage: TurnKind
+    model: str
     usd: float
 
 
@@ -127,6 +139,8 @@ class ModelFailed(InTurn):
     model: str
     error: str
     cost_usd: float = 0
+    against_uptime: bool = False
+    retry_in_s: float | None = None
 
 
 class ToolStarted(InTurn):
@@ -177,6 +191,17 @@ class TurnFinished(InTurn):
     seconds: float = 0
 
 
+class TurnJudged(InTurn):
+    """Evidence of how good a turn's work was. Ratings learn from nothing else."""
+
+    type: Literal["turn.judged"] = "turn.judged"
+    model: str
+    task_class: TaskClass
+    signal: Literal["check", "review", "handoff", "applied"]
+    success: bool
+    cost_usd: float = 0
+
+
 class MeetingChanged(Stamped):
     type: Literal["meeting.changed"] = "meeting.changed"
     participants: tuple[str, ...]
@@ -206,13 +231,14 @@ class Asked(Stamped):
     kind: Literal["approval", "question"]
     title: str
     subject: str
+    can_remember: bool = False
 
 
 class Answered(Stamped):
     type: Literal["user.answered"] = "user.answered"
     key: str
     answer: str
-    """For an approval, `yes` or `no`."""
+    """For an approval, `yes`, `no`, or `always` where it can be remembered for the project."""
 
 
 class WorkSaved(Stamped):
@@ -223,35 +249,41 @@ class WorkSaved(Stamped):
     note: str = ""
 
 
+class LadderPlanned(Stamped):
+    type: Literal["ladder.planned"] = "ladder.planned"
+    key: str
+    rungs: tuple[str, ...]
+    """Empty when the router's own choice goes first."""
+    reason: str = ""
+
+
 class CheckChosen(Stamped):
     type: Literal["check.chosen"] = "check.chosen"
-    command: str
-    source: Literal["given", "floor", "detected", "none"]
+    checks: tuple[Check, ...]
+    source: Literal["given", "floor", "detected"]
 
 
 class CheckStarted(Stamped):
     type: Literal["check.started"] = "check.started"
-    command: str
+    check: Check
     baseline: bool
 
 
 class CheckFinished(Stamped):
     type: Literal["check.finished"] = "check.finished"
-    command: str
     baseline: bool
     tree: str
-    passed: bool
-    output: str
-    seconds: float
+    result: CheckResult
+    cached: bool = False
 
 
 Event = (
     RunStarted | RunResumed | RunSteered | RunFinished | ChangeMoved
     | PipelineChosen | StageStarted | StageFinished
     | RoutingDecision | TurnStarted | CallReserved | ModelReplied | ModelFailed
-    | ToolStarted | ToolFinished | TurnNudged | ContextShrunk | TurnFinished
+    | ToolStarted | ToolFinished | TurnNudged | ContextShrunk | TurnFinished | TurnJudged
     | MeetingChanged | Speech | HandedOff | Asked | Answered
-    | WorkSaved | CheckChosen | CheckStarted | CheckFinished
+    | WorkSaved | LadderPlanned | CheckChosen | CheckStarted | CheckFinished
 )  # fmt: skip
 
 
@@ -263,12 +295,17 @@ class Streamed(InTurn):
     text: str
 
 
+class CheckOutput(Stamped):
+    type: Literal["check.output"] = "check.output"
+    text: str
+
+
 class CatalogChanged(Stamped):
     type: Literal["catalog.changed"] = "catalog.changed"
     catalog: Catalog
 
 
-Live = Streamed | CatalogChanged
+Live = Streamed | CheckOutput | CatalogChanged
 
 
 @cache

@@ -80,12 +80,15 @@ class Person:
                 doing.status, doing.detail = "working", event.activity
             case ev.Streamed(kind="activity"):
                 self.doing.setdefault(key, Doing("back at work")).detail = event.text
+            case ev.ModelReplied():
+                self.tokens += event.usage.input_tokens + event.usage.output_tokens
+                self.spent_usd += event.cost_usd
+            case ev.ModelFailed():
+                self.spent_usd += event.cost_usd
             case ev.TurnFinished():
                 self.doing.pop(key, None)
                 self.error = event.text if event.status == "failed" else ""
                 self.turns += 1
-                self.tokens += event.tokens
-                self.spent_usd += event.cost_usd
                 self.recent.appendleft(event)
 
 
@@ -108,6 +111,8 @@ class FloorState:
             nobody_can_work = all(model.unroutable for model in event.catalog.models)
             for each in self.people.values():
                 each.offline = nobody_can_work
+            return
+        if isinstance(event, ev.CheckOutput):
             return
         if not isinstance(event, ev.Streamed):
             self._apply_to_run(event)

@@ -20,8 +20,16 @@ TaskClass = Annotated[
     AnyCase,
 ]  # fmt: skip
 
+CLAUSE_BREAK = " — "
+RIVALS_ON_RECORD = 24
+FALLBACKS_ON_RECORD = 6
+
 Share = Annotated[float, Field(ge=0, le=1)]
 Dollars = Annotated[float, Field(ge=0)]
+
+
+def tier_above(tier: Tier) -> Tier:
+    return TIERS[min(TIERS.index(tier) + 1, len(TIERS) - 1)]
 
 
 class Model(Edited):
@@ -122,16 +130,23 @@ class Needs(Edited):
     context: int = Field(default=0, ge=0)
 
 
-class RouteRequest(Edited):
+class Ask(Edited):
+    """What a turn asks of the router."""
+
     task_class: TaskClass
     policy: Policy
-    models: tuple[Model, ...]
     complexity: Share = 0
     posture: Posture = "balanced"
     budget_left: float | None = None
     needs: Needs = Needs()
     exclude: tuple[str, ...] = ()
     rules: tuple[Rule, ...] = ()
+
+
+class RouteRequest(Ask):
+    """The input of `dev3d route --request`."""
+
+    models: tuple[Model, ...]
 
     @model_validator(mode="after")
     def _models_are_usable(self) -> Self:
@@ -142,10 +157,41 @@ class RouteRequest(Edited):
         return self
 
 
+class Tally(Frozen):
+    wins: int = 0
+    trials: int = 0
+
+
+class Observed(Frozen):
+    """What this user's own calls and outcomes say about one model."""
+
+    uptime: float | None = None
+    by_class: dict[TaskClass, Tally] = {}
+    tasks: Tally = Tally()
+    """Build tasks that a check judged."""
+    task_cost_usd: float = 0
+
+
+class Basis(Frozen):
+    """All that a decision depended on. With the catalog, it replays the decision exactly."""
+
+    ask: Ask
+    catalog: str = ""
+    """The digest under which the catalog is stored, once for all the turns that saw it."""
+    observed: dict[str, Observed] = {}
+    only_model: str | None = None
+    remote_allowed: bool = True
+    left_out: dict[str, str] = {}
+    """Reasons, by provider id or model id."""
+    call_tokens: tuple[int, int] = (0, 0)
+    """The most that the first call can read and write."""
+
+
 class Considered(Frozen):
     model: str
     score: float | None = None
     reason: str
+    terms: dict[str, float] = {}
 
 
 class Complexity(Frozen):
@@ -163,6 +209,15 @@ class Route(Frozen):
     fitness: float
     score: float
     reason: str
+    terms: dict[str, float] = {}
     fallbacks: tuple[str, ...] = ()
     considered: tuple[Considered, ...] = ()
     complexity: Complexity | None = None
+
+    def for_the_record(self) -> "Route":
+        """The closest rivals only, so that a large catalog does not swell the log. `Basis` explains the rest."""
+        rivals = tuple(each.model_copy(update={"terms": {}}) for each in self.considered[:RIVALS_ON_RECORD])
+        return self.model_copy(update={"considered": rivals, "fallbacks": self.fallbacks[:FALLBACKS_ON_RECORD]})
+
+    def noting(self, clause: str) -> "Route":
+        return self.model_copy(update={"reason": self.reason + CLAUSE_BREAK + clause}) if clause else self

@@ -9,6 +9,7 @@ from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.domain.turn_state import TurnState
 
 StageStatus = Literal["waiting", "running", "done", "skipped", "failed"]
+SETTLED_MOVES = ("applied", "undone", "discarded")
 
 
 @dataclass
@@ -29,11 +30,14 @@ class RunState:
     waiting: dict[str, ev.Asked] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    follow_ups: list[str] = field(default_factory=list)
+    follow_ups: list[ev.RunResumed] = field(default_factory=list)
     saved: dict[str, ev.WorkSaved] = field(default_factory=dict)
+    ladders: dict[str, ev.LadderPlanned] = field(default_factory=dict)
     check: ev.CheckChosen | None = None
     checks: list[ev.CheckFinished] = field(default_factory=list)
     moves: list[ev.ChangeMoved] = field(default_factory=list)
+    applies: list[ev.ChangeMoved] = field(default_factory=list)
+    """Those that have not been undone."""
     events: list[ev.Event] = field(default_factory=list)
 
     @classmethod
@@ -57,7 +61,17 @@ class RunState:
 
     @property
     def last_move(self) -> str:
-        return self.moves[-1].action if self.moves else ""
+        return next((move.action for move in reversed(self.moves) if move.action in SETTLED_MOVES), "")
+
+    @property
+    def base(self) -> str:
+        """The snapshot of the user's files that the change is against."""
+        return self.saved["base"].tree if "base" in self.saved else ""
+
+    @property
+    def head(self) -> str:
+        """The newest snapshot of the run's own files."""
+        return self.saved["head"].tree if "head" in self.saved else self.base
 
     def apply(self, event: ev.Event) -> None:
         self.events.append(event)
@@ -86,8 +100,10 @@ class RunState:
                 self.waiting.clear()  # whatever still waits is asked again
                 for turn in self.turns.values():
                     turn.write_off_reservation()
-                if event.follow_up:
-                    self.follow_ups.append(event.follow_up)
+                if event.follow_up or event.onto:
+                    self.follow_ups.append(event)
+                if event.onto:
+                    self.applies.clear()
             case ev.RunSteered():
                 self.notes.append(event.note)
             case ev.RunFinished():
@@ -115,9 +131,15 @@ class RunState:
                 self.answers[event.key] = event.answer
             case ev.WorkSaved():
                 self.saved[event.key] = event
+            case ev.LadderPlanned():
+                self.ladders[event.key] = event
             case ev.CheckChosen():
                 self.check = event
             case ev.CheckFinished():
                 self.checks.append(event)
             case ev.ChangeMoved():
                 self.moves.append(event)
+                if event.action == "applied":
+                    self.applies.append(event)
+                elif event.action == "undone":
+                    del self.applies[-1:]

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from dev3d_desktop.domain.base import AnyCase, Edited
+from dev3d_desktop.domain.checks import Check
 from dev3d_desktop.domain.routes import Dollars, Posture, Rule, Share, TaskClass, Tier
 
 ProviderKind = Annotated[
@@ -51,20 +52,37 @@ class ModelSettings(Edited):
 class Settings(Edited):
     version: Literal[1] = 1
     discover: bool = True
+    theme: Annotated[Literal["system", "light", "dark"], AnyCase] = "system"
+    reduced_motion: bool = False
     providers: dict[Annotated[str, Field(pattern=r"^[\w.-]+$")], ProviderSettings] = {}
     models: dict[str, ModelSettings] = {}
+
+
+class Grants(Edited):
+    """What confined commands may reach beyond their copy. Only the user sets these, outside the project."""
+
+    ports: tuple[Annotated[int, Field(ge=1, le=65535)], ...] = ()
+    sockets: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+    """Names only: the values come from the app's own environment."""
+    files: tuple[str, ...] = ()
+    """Ignored or secret files of the project, such as `.env`."""
+    folders: tuple[str, ...] = ()
+    """Read-only, outside the project."""
 
 
 class FloorSettings(Edited):
     version: Literal[1] = 1
     pipeline: Annotated[str, AnyCase] = "auto"
-    check: str | None = None
-    check_timeout_s: float = Field(default=900, gt=0)
+    checks: tuple[Check, ...] = ()
+    check_timeout_s: float = Field(default=1800, gt=0)
     budget_usd: Dollars = DEFAULT_BUDGET_USD
+    monthly_budget_usd: Dollars = 100
     posture: Posture | None = None
     remote: Remote = "ask"
-    readable: tuple[str, ...] = ()
-    """Folders outside the project that confined commands may read."""
+    grants: Grants = Grants()
+    always_allow: tuple[str, ...] = ()
+    """Approvals that the user asked to have remembered."""
     rules: tuple[Rule, ...] = ()
 
 

@@ -23,6 +23,7 @@ class TurnState:
     results: list[tuple[ToolCall, ev.ToolFinished]] = field(default_factory=list)
     nudges: list[str] = field(default_factory=list)
     attempts: list[str] = field(default_factory=list)
+    judged: set[str] = field(default_factory=set)
     tokens: int = 0
     cost_usd: float = 0
     reserved_usd: float = 0
@@ -75,6 +76,8 @@ class TurnState:
                 self.messages = shrink(self.messages, event.keep, event.opening)
             case ev.TurnFinished():
                 self.finished = event
+            case ev.TurnJudged():
+                self.judged.add(event.signal)
 
     def _settle(self, cost_usd: float) -> None:
         self.cost_usd += cost_usd

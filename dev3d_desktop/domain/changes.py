@@ -1,0 +1,81 @@
+"""A run's change to the project, and what the log knows of past runs."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from dev3d_desktop.domain.base import Frozen, UserError
+from dev3d_desktop.domain.events import RunStatus
+
+
+@dataclass(frozen=True)
+class FileDiff:
+    path: str
+    kind: Literal["added", "changed", "deleted"]
+    patch: str
+    added: int
+    removed: int
+
+
+class Conflict(UserError):
+    """The change and the user's later edits collide. Nothing was written."""
+
+    def __init__(self, places: list[str]) -> None:
+        super().__init__(f"Nothing was written: your later edits conflict with this change in {', '.join(places)}.")
+        self.places = places
+
+
+@dataclass(frozen=True)
+class Applied:
+    files: tuple[str, ...]
+    verified: bool
+    notes: tuple[str, ...] = ()
+    unchecked_merge: bool = False
+
+
+class RunSummary(Frozen):
+    id: str
+    project: str
+    brief: str
+    pipeline: str
+    status: RunStatus
+    verified: bool
+    spent_usd: float
+    started_at: float
+    move: str
+    demo: bool
+    interrupted: bool = False
+    """Its process ended without saying so."""
+
+
+class Charge(Frozen):
+    """One model call in the ledger."""
+
+    at: float
+    run_id: str
+    employee: str
+    stage: str
+    model: str
+    usd: float
+    input_tokens: int
+    output_tokens: int
+    estimated: bool
+
+
+@dataclass(frozen=True)
+class Forecast:
+    usd: tuple[float, float]
+    minutes: tuple[float, float]
+    basis: str
+
+    def __str__(self) -> str:
+        cost = f"${self.usd[0]:.2f} to ${self.usd[1]:.2f}" if self.usd[1] else "free"
+        return f"{cost}, {self.minutes[0]:.0f} to {max(1, self.minutes[1]):.0f} min ({self.basis})"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One line of the doctor's report."""
+
+    subject: str
+    level: Literal["ok", "warning", "problem"]
+    text: str

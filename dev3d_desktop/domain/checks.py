@@ -1,0 +1,48 @@
+"""The project's own checks, and what running one showed."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from pydantic import Field, field_validator
+
+from dev3d_desktop.domain.base import Edited, Frozen
+
+
+class Check(Edited):
+    command: str = Field(min_length=1)
+    folder: str = ""
+    """Where it runs, relative to the project."""
+    paths: tuple[str, ...] = ()
+    """The files and folders that it covers. By default, its own folder less those of other checks."""
+
+    @field_validator("folder")
+    @classmethod
+    def _inside_the_project(cls, folder: str) -> str:
+        path = PurePosixPath(folder.replace("\\", "/"))
+        if path.is_absolute() or ".." in path.parts:
+            raise ValueError("give a folder inside the project, relative to it")
+        return "/".join(path.parts)
+
+    def __str__(self) -> str:
+        return f"{self.command} (in {self.folder})" if self.folder else self.command
+
+
+class CheckResult(Frozen):
+    check: Check
+    passed: bool
+    output: str = ""
+    seconds: float = 0
+    failures: tuple[str, ...] | None = None
+    """The failing tests, or None if the runner did not name them all."""
+    passes: int = 0
+    obstacle: str = ""
+    """If the check could not start: the likely cause and cure."""
+    flaky: bool = False
+
+
+def covering(checks: Sequence[Check], file: str) -> list[Check]:
+    path = PurePosixPath(file)
+    by_paths = [check for check in checks if any(path.is_relative_to(each) for each in check.paths)]
+    by_folder = [check for check in checks if not check.paths and path.is_relative_to(check.folder)]
+    nearest = max((len(check.folder) for check in by_folder), default=0)
+    return by_paths + [check for check in by_folder if len(check.folder) == nearest]

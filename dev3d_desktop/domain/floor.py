@@ -1,0 +1,35 @@
+"""One project folder with everything that is set for it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.company import Company, Pipeline
+from dev3d_desktop.domain.routes import Posture
+from dev3d_desktop.domain.settings import FloorSettings
+
+
+@dataclass(frozen=True)
+class Floor:
+    project: Path
+    config_folder: Path
+    settings: FloorSettings
+    company: Company
+    pipelines: dict[str, Pipeline]
+    posture: Posture
+    """The floor's own, else the installation's."""
+    demo: bool = False
+
+    def staffed_pipeline(self, pipeline_id: str) -> Pipeline:
+        pipeline = self.pipelines.get(pipeline_id)
+        if not pipeline:
+            raise UserError(f"There is no pipeline '{pipeline_id}'. Choose one of: {', '.join(self.pipelines)}.")
+        if fault := pipeline.staffing_fault(self.company):
+            raise UserError(f"The pipeline '{pipeline_id}' cannot start: {fault}.")
+        if pipeline.choices and not self.choices(pipeline):
+            raise UserError(f"The pipeline '{pipeline_id}' cannot start: this floor can staff none of its choices.")
+        return pipeline
+
+    def choices(self, pipeline: Pipeline) -> list[Pipeline]:
+        known = [self.pipelines[each] for each in pipeline.choices if each in self.pipelines]
+        return [each for each in known if not each.choices and not each.staffing_fault(self.company)]

@@ -1,0 +1,12 @@
+"""Values kept under a digest of what they depend on: catalogs that turns saw, and results of baseline checks."""
+
+from sqlite3 import Connection
+
+
+def put(db: Connection, key: str, body: str) -> None:
+    db.execute("INSERT OR REPLACE INTO documents VALUES (?, ?)", (key, body))
+
+
+def get(db: Connection, key: str) -> str | None:
+    row = db.execute("SELECT body FROM documents WHERE key = ?", (key,)).fetchone()
+    return str(row[0]) if row else None

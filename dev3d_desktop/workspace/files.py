@@ -1,0 +1,123 @@
+"""The file tools: reading and changing one folder, with no way out of it."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+
+from dev3d_desktop.atomic import write_atomically
+from dev3d_desktop.workspace import edits
+from dev3d_desktop.workspace.edits import ToolError
+from dev3d_desktop.workspace.git import printable
+from dev3d_desktop.workspace.secret_files import is_secret
+
+MAX_FILE_BYTES = 50_000_000
+MAX_LINES_PER_READ = 400
+MAX_MATCH_LENGTH = 200
+
+
+class Files:
+    def __init__(self, root: Path, project: Path) -> None:
+        """Commands see the copy at the project's own path, so models may name files by that path too."""
+        self._root, self._project = root, project
+
+    def locate(self, path: str) -> str:
+        """The real place of `path` inside the folder, with links followed."""
+        given = Path(path.strip() or ".")
+        if given.is_relative_to(self._project):
+            given = given.relative_to(self._project)
+        try:
+            target = (self._root / given).resolve()
+        except (OSError, RuntimeError, ValueError) as error:
+            raise ToolError(f"{path!r} is not a usable path.") from error
+        if not target.is_relative_to(self._root):
+            raise ToolError(f"{path} is outside the project. Use a path relative to its top folder.")
+        relative = target.relative_to(self._root)
+        if any(part.rstrip(". ").lower() in (".git", "git~1") for part in relative.parts):
+            raise ToolError(f"{path} belongs to git, and is off limits.")
+        return relative.as_posix()
+
+    def list_dir(self, path: str) -> str:
+        folder = self._root / self.locate(path)
+        if not folder.is_dir():
+            raise ToolError(f"{path} is not a folder.")
+        with os.scandir(folder) as entries:
+            names = sorted(printable(entry.name) + "/" * entry.is_dir(follow_symlinks=False) for entry in entries)
+        return "\n".join(name for name in names if name != "__pycache__/") or "(empty)"
+
+    def read(self, path: str, start_line: int, max_lines: int | None, max_chars: int) -> str:
+        text = self._text(path).removeprefix("\ufeff").encode(errors="surrogateescape").decode(errors="replace")
+        return page(text.replace("\r\n", "\n"), start_line, min(max_lines or 10**9, MAX_LINES_PER_READ), max_chars)
+
+    def write(self, path: str, content: str) -> str:
+        exists = (self._root / self.locate(path)).exists()
+        before = self._text(path) if exists else ""
+        self._store(path, before, edits.rewrite(before, content), content)
+        return f"{'Rewrote' if exists else 'Created'} {path}."
+
+    def edit(self, path: str, old: str, new: str) -> str:
+        before = self._text(path)
+        # Bytes that are not UTF-8 were shown as U+FFFD, so they can be neither matched nor typed back.
+        after = edits.replace_once(before, old, new)
+        if after == before:
+            raise ToolError("`new` is the same as `old`, so nothing changed.")
+        self._store(path, before, after, new)
+        return f"Edited {path}."
+
+    def digest(self, path: str) -> str:
+        return hashlib.sha256(self._text(path).encode(errors="surrogateescape")).hexdigest()[:16]
+
+    def _text(self, path: str) -> str:
+        file = self._root / self.locate(path)
+        if not file.is_file():
+            hint = "Use list_dir." if file.is_dir() else "Use list_dir or search to find it."
+            raise ToolError(f"{path} is {'a folder' if file.is_dir() else 'not a file in the project'}. {hint}")
+        if file.stat().st_size > MAX_FILE_BYTES:
+            raise ToolError(f"{path} is larger than {MAX_FILE_BYTES // 1_000_000} MB. Use search or a command.")
+        content = file.read_bytes()
+        if b"\0" in content:
+            raise ToolError(f"{path} is binary or UTF-16, so the file tools cannot handle it.")
+        return content.decode(errors="surrogateescape")
+
+    def _store(self, path: str, before: str, after: str, typed: str) -> None:
+        if not typed.isascii() and re.search("[\udc80-\udcff]", before):
+            raise ToolError(f"{path} is not UTF-8, so only ASCII text can be put in it without mixing encodings.")
+        write_atomically(self._root / self.locate(path), after.encode(errors="surrogateescape"))
+
+
+def page(text: str, start_line: int, max_lines: int, max_chars: int) -> str:
+    """Part of a text, ending with how to get the rest. A line longer than a page continues on further lines."""
+    lines = edits.lines_of(text)
+    if not lines:
+        return "(empty file)"
+    if start_line > len(lines):
+        raise ToolError(f"There are only {len(lines)} lines.")
+    shown: list[str] = []
+    size = 0
+    for line in lines[start_line - 1 : start_line - 1 + max_lines]:
+        if shown and size + len(line) > max_chars:
+            break
+        if len(line) > max_chars:
+            line = f"{line[:max_chars]} [line cut: it has {len(line):,} characters; use search or a command]\n"
+        shown.append(line)
+        size += len(line)
+    last = start_line - 1 + len(shown)
+    if start_line == 1 and last == len(lines):
+        return "".join(shown)
+    more = f"; continue with start_line={last + 1}" if last < len(lines) else ""
+    return "".join(shown).removesuffix("\n") + f"\n[lines {start_line}-{last} of {len(lines)}{more}]"
+
+
+def format_matches(grep_output: bytes, max_chars: int) -> str:
+    matches = re.findall(rb"([^\0]+)\0(\d+)\0([^\n]*)\n", grep_output)
+    shown: list[str] = []
+    size = 0
+    for raw_path, number, raw_text in matches:
+        path, text = raw_path.decode(errors="replace"), raw_text[:2000].decode(errors="replace").rstrip()
+        text = "(secret file: not shown)" if is_secret(path) else text[:MAX_MATCH_LENGTH]
+        shown.append(f"{path}:{number.decode()}: {text}")
+        size += len(shown[-1]) + 1
+        if size > max_chars - 2 * MAX_MATCH_LENGTH and len(shown) < len(matches):
+            shown.append(f"[{len(matches) - len(shown):,} more matches; narrow the pattern or give a path]")
+            break
+    return "\n".join(shown) or "No matches."

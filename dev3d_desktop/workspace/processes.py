@@ -1,0 +1,99 @@
+"""Runs one command with capped time and output, and leaves none of its processes behind."""
+
+import asyncio
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+KEPT_BYTES_AT_EACH_END = 1_000_000
+_ESCAPE_CODES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x00")
+
+
+@dataclass(frozen=True)
+class Finished:
+    code: int | None
+    """None after a timeout."""
+    output: str
+    seconds: float
+
+
+class _Collector(asyncio.SubprocessProtocol):
+    """Keeps the start and the end of the output, and passes whole lines on as they come."""
+
+    def __init__(self, on_output: Callable[[str], None] | None) -> None:
+        self.exited, self.drained = asyncio.Event(), asyncio.Event()
+        self._on_output = on_output
+        self._kept, self._dropped, self._unfinished_line = bytearray(), 0, b""
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        self._kept += data
+        if (excess := len(self._kept) - 2 * KEPT_BYTES_AT_EACH_END) > 0:
+            del self._kept[KEPT_BYTES_AT_EACH_END : KEPT_BYTES_AT_EACH_END + excess]
+            self._dropped += excess
+        if self._on_output and not self._dropped:
+            lines, ending, self._unfinished_line = (self._unfinished_line + data).rpartition(b"\n")
+            if ending:
+                self._on_output(_plain(lines + ending))
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        self.drained.set()
+
+    def process_exited(self) -> None:
+        self.exited.set()
+
+    def text(self) -> str:
+        gap = f"\n[{self._dropped:,} bytes left out]\n".encode() if self._dropped else b""
+        return _plain(bytes(self._kept[:KEPT_BYTES_AT_EACH_END] + gap + self._kept[KEPT_BYTES_AT_EACH_END:]))
+
+
+def _plain(output: bytes) -> str:
+    return _ESCAPE_CODES.sub("", output.decode(errors="replace")).replace("\r\n", "\n")
+
+
+async def run(
+    command: Sequence[str] | str,
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout_s: float,
+    on_output: Callable[[str], None] | None = None,
+) -> Finished:
+    """A string goes to the system's shell."""
+    loop, started, collector = asyncio.get_running_loop(), time.monotonic(), _Collector(on_output)
+    spawn, arguments = (
+        (loop.subprocess_shell, [command]) if isinstance(command, str) else (loop.subprocess_exec, command)
+    )
+    transport, _ = await spawn(
+        lambda: collector,
+        *arguments,
+        cwd=cwd,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
+    code = None
+    try:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(collector.exited.wait(), timeout_s)
+            code = transport.get_returncode()
+    finally:
+        _kill_tree(transport.get_pid())
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(collector.exited.wait(), collector.drained.wait()), 2)
+        transport.close()
+    return Finished(code, collector.text(), time.monotonic() - started)
+
+
+def _kill_tree(pid: int) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)

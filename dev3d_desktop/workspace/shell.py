@@ -1,0 +1,152 @@
+"""Runs commands in a copy: confined where a sandbox works, with the project's dependencies and grants."""
+
+import asyncio
+import os
+import shutil
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+
+from dev3d_desktop.domain.settings import Grants
+from dev3d_desktop.workspace import ports, processes
+from dev3d_desktop.workspace.dependencies import Dependencies, cache_places, editable_paths, link_packages
+from dev3d_desktop.workspace.sandbox import Cell, Sandbox
+from dev3d_desktop.workspace.secret_files import Masker, values_in
+from dev3d_desktop.workspace.toolchains import paths_named_in, readable_paths
+
+_PASSED_ON = (
+    "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "JAVA_HOME", "GOROOT", "GOPATH", "CARGO_HOME",
+    "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "PYENV_ROOT", "PYENV_VERSION", "CONDA_PREFIX", "SSL_CERT_FILE", "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "PIP_CERT", "DEVELOPER_DIR", "SDKROOT",
+    "SYSTEMROOT", "COMSPEC", "PATHEXT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PROGRAMFILES",
+)  # fmt: skip
+# A bytecode cache is judged by size and whole seconds, so a quick edit could be tested as its old self.
+_FIXED = {"CI": "true", "TERM": "dumb", "NO_COLOR": "1", "PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"}
+_PROGRAMS = "Scripts" if os.name == "nt" else "bin"
+
+
+@dataclass(frozen=True)
+class Command:
+    text: str
+    timeout_s: float
+    folder: str = ""
+    network: bool = False
+    installs_into: tuple[str, ...] = ()
+    """Dependency folders that it may change. It gets the run's private duplicates of them."""
+    blanked: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    """`{temp}` in a value stands for the command's private temporary folder."""
+    from_user: bool = False
+    """The user wrote it, so it may read the programs that it names."""
+
+
+class Shell:
+    def __init__(
+        self,
+        sandbox: Sandbox | None,
+        project: Path,
+        dependencies: Dependencies,
+        grants: Grants,
+        hidden: tuple[Path, ...],
+        secret_files: list[str],
+    ) -> None:
+        self._sandbox, self._project, self._grants, self._hidden = sandbox, project, grants, hidden
+        self._mounts = bool(sandbox and sandbox.mounts)
+        self.dependencies = dependencies
+        self._granted_env = {name: os.environ[name] for name in grants.env if name in os.environ}
+        self.granted_files = [path for path in grants.files if (project / path).exists()]
+        secrets = values_in(project / path for path in (*self.granted_files, *secret_files))
+        self.mask = Masker([*self._granted_env.values(), *secrets])
+
+    @staticmethod
+    def temp_of(copy: Path) -> Path:
+        return copy.with_name("temp")
+
+    async def run(
+        self, command: Command, copy: Path, on_output: Callable[[str], None] | None = None
+    ) -> processes.Finished:
+        cell, env = await asyncio.to_thread(self._prepare, command, copy)
+        async with AsyncExitStack() as stack:
+            argv = ["/bin/sh", "-c", command.text]
+            if self._mounts and cell.ports and not cell.network:
+                sockets = await stack.enter_async_context(ports.forwarded(cell.ports))
+                cell = replace(cell, sockets=(*cell.sockets, sockets, ports.BRIDGE))
+                argv = [str(ports.bridge_python()), "-IS", str(ports.BRIDGE), str(sockets), *argv]
+            confined = [*await asyncio.to_thread(self._sandbox.wrap, cell), *argv] if self._sandbox else command.text
+            masked = (lambda text: on_output(self.mask(text))) if on_output else None
+            finished = await processes.run(confined, copy / command.folder, env, command.timeout_s, masked)
+        return replace(finished, output=self.mask(finished.output))
+
+    def _prepare(self, command: Command, copy: Path) -> tuple[Cell, dict[str, str]]:
+        temp = self.temp_of(copy)
+        temp.mkdir(exist_ok=True)
+        writable = {place: self.dependencies.make_private(place) for place in command.installs_into}
+        sources = self.dependencies.sources()
+        borrowed = {place: source for place, source in sources.items() if place not in writable}
+        borrowed |= {path: self._project / path for path in self.granted_files}
+        # A link that a model put in a mount's place would carry the mount elsewhere.
+        borrowed = {place: source for place, source in borrowed.items() if self._is_own(copy, place)}
+        if not self._mounts:
+            self._lend_by_links(copy, borrowed, writable)
+        named = [
+            *(source / _PROGRAMS for source in sources.values()),
+            *paths_named_in(command.text * command.from_user),
+        ]
+        named += [ports.bridge_python()] if self._grants.ports else []
+        readable = [path for path in readable_paths(named) if not path.is_relative_to(self._project)]
+        cell = Cell(
+            copy=copy,
+            project=self._project,
+            temp=temp,
+            folder=command.folder,
+            readable=(*readable, *(Path(folder).expanduser() for folder in self._grants.folders)),
+            sockets=tuple(Path(socket).expanduser() for socket in self._grants.sockets),
+            ports=self._grants.ports,
+            hidden=self._hidden,
+            borrowed=borrowed,
+            writable=writable,
+            scratch=cache_places(borrowed),
+            blanked=tuple(
+                p for p in command.blanked if p not in borrowed and self._is_own(copy, p) and (copy / p).is_file()
+            ),
+            network=command.network,
+        )
+        return cell, self._environment(command, copy, sources)
+
+    def _is_own(self, copy: Path, place: str) -> bool:
+        return not self._mounts or (copy / place).resolve() == copy / place
+
+    def _lend_by_links(self, copy: Path, borrowed: dict[str, Path], writable: dict[str, Path]) -> None:
+        for place, source in borrowed.items():
+            if place.endswith("node_modules"):
+                link_packages(source, copy / place, self._project, copy)
+            elif source.is_file():
+                shutil.copy(source, copy / place)
+            elif not (copy / place).is_symlink() and not (copy / place).exists():
+                (copy / place).symlink_to(source, target_is_directory=True)
+        if writable:
+            raise OSError(0, "installing needs a sandbox that can mount folders, which this system lacks")
+
+    def _environment(self, command: Command, copy: Path, sources: dict[str, Path]) -> dict[str, str]:
+        top, temp = (self._project, Path("/tmp")) if self._mounts else (copy, self.temp_of(copy))
+        # The folder's own dependencies first, then those above it, then the rest.
+        here = PurePosixPath(command.folder)
+        places = sorted(sources, key=lambda p: (not here.is_relative_to(PurePosixPath(p).parent), -p.count("/")))
+        environments = [place for place in places if not place.endswith("node_modules")]
+        programs = [top / place / (_PROGRAMS if place in environments else ".bin") for place in places]
+        imports = [top / here / "src"] if any((copy / here).glob("src/*/__init__.py")) else []
+        if not self._mounts:
+            imports += [path for place in environments for path in editable_paths(sources[place], self._project, copy)]
+        env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ} | _FIXED
+        env |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temp)) | {"XDG_CACHE_HOME": str(temp / ".cache")}
+        env["PATH"] = os.pathsep.join([*map(str, programs), *os.get_exec_path()])
+        env |= {"VIRTUAL_ENV": str(top / environments[0])} if environments else {}
+        env |= {"PYTHONPATH": os.pathsep.join(map(str, imports))} if imports else {}
+        env |= {name: value.replace("{temp}", temp.as_posix()) for name, value in command.env.items()}
+        return env | self._granted_env
+
+
+def python_command() -> str:
+    return "python" if sys.platform == "win32" or not shutil.which("python3") else "python3"

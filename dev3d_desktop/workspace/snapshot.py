@@ -1,0 +1,92 @@
+"""Records a folder's files as a tree, reading only."""
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from dev3d_desktop.atomic import STAGING_PATTERN
+from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.workspace.git import GitError, git, join_paths, split_paths
+from dev3d_desktop.workspace.trees import Trees
+
+MAX_FILES = 300_000
+
+DEPENDENCY_FOLDERS = (".venv", "venv", "node_modules")
+# Left out unless the project tracks them, whether or not it remembered to ignore them.
+CACHES = (
+    *DEPENDENCY_FOLDERS, STAGING_PATTERN, "__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/",
+    ".hypothesis/", ".tox/", ".nox/", ".DS_Store",
+)  # fmt: skip
+
+
+def snapshot_project(trees: Trees, project: Path) -> str:
+    """What the user sees: tracked, uncommitted and untracked files, but not ignored ones."""
+    files = visible_files(trees, project, CACHES)
+    if len(files) > MAX_FILES:
+        raise UserError(
+            f"{project} has {len(files):,} files that are not ignored; the limit is {MAX_FILES:,}. "
+            "Open a subfolder, or list generated folders in .gitignore."
+        )
+    # The index remembers which files are unchanged. Each snapshot works on a copy of it, so none waits for another.
+    remembered = trees.store / "project-index"
+    with tempfile.TemporaryDirectory(dir=trees.store) as scratch:
+        index = Path(scratch) / "index"
+        if remembered.exists():
+            shutil.copy2(remembered, index)
+        tree = record(trees, project, index, files)
+        if index.exists():
+            index.replace(remembered)
+    return tree
+
+
+def record(trees: Trees, folder: Path, index: Path, files: Iterable[str]) -> str:
+    # One pack for a first snapshot, instead of a loose object for each file.
+    packing = [] if index.exists() else ["-c", "core.bigFileThreshold=0"]
+    wanted, known = set(files), set(split_paths(trees.git("ls-files", "-z", folder=folder, index=index)))
+    touched = set(split_paths(trees.git("diff-files", "--name-only", "-z", folder=folder, index=index)))
+    fresh = {path for path in wanted - (known - touched) if _is_plain_entry(folder, path)}
+    update = ("update-index", "-z")
+    if gone := (known - wanted) | (touched - fresh):
+        trees.git(*update, "--force-remove", "--stdin", folder=folder, index=index, stdin=join_paths(sorted(gone)))
+    if fresh:
+        adding = (*packing, *update, "--add", "--remove", "--replace", "--stdin")
+        trees.git(*adding, folder=folder, index=index, stdin=join_paths(sorted(fresh)))
+    return trees.git("write-tree", index=index).decode().strip()
+
+
+def _is_plain_entry(folder: Path, path: str) -> bool:
+    """A file or link that is really there, and not behind a link to a folder."""
+    entry = folder / path
+    behind_link = "/" in path and entry.parent.resolve() != entry.parent
+    return not behind_link and (entry.is_symlink() or entry.is_file())
+
+
+def visible_files(trees: Trees, folder: Path, left_out: Sequence[str]) -> list[str]:
+    """By the rules of the repository that the folder is in. Outside one, by its .gitignore files alone."""
+    try:
+        if not (folder / ".git").exists() and git("check-ignore", ".", cwd=folder, ok=(0, 1)):
+            return untracked_files(trees, folder, left_out)
+        tracked = split_paths(git("ls-files", "-z", "--stage", cwd=folder))
+        others = split_paths(git(*_list_others(left_out), cwd=folder))
+    except GitError:
+        return untracked_files(trees, folder, left_out)
+    # A submodule is listed like a file, with its own mode. A repository that is merely nested ends in a slash.
+    entries = [entry.partition("\t")[2] + ("/" if entry.startswith("160000") else "") for entry in tracked] + others
+    files = [entry for entry in entries if not entry.endswith("/")]
+    for nested in {entry for entry in entries if entry.endswith("/") and (folder / entry / ".git").exists()}:
+        files += [nested + path for path in visible_files(trees, folder / nested, left_out)]
+    return files
+
+
+def untracked_files(trees: Trees, folder: Path, left_out: Sequence[str], index: Path | None = None) -> list[str]:
+    """Never reads a repository's own settings, so it is safe on folders that a model has written to."""
+    files = []
+    for entry in split_paths(trees.git(*_list_others(left_out), folder=folder, index=index)):
+        nested = entry.endswith("/")
+        files += [entry + path for path in untracked_files(trees, folder / entry, left_out)] if nested else [entry]
+    return files
+
+
+def _list_others(left_out: Sequence[str]) -> list[str]:
+    return ["ls-files", "-z", "--others", "--exclude-standard", *(f"--exclude={pattern}" for pattern in left_out)]
