@@ -37,6 +37,7 @@ class CheckResult(Frozen):
     passes: int = 0
     obstacle: str = ""
     """If the check could not start: the likely cause and cure."""
+    timed_out: bool = False
     flaky: bool = False
 
 

@@ -14,6 +14,7 @@ from dev3d_desktop.domain.routes import Basis, Catalog, Route, TaskClass
 from dev3d_desktop.domain.settings import RunOptions
 
 RunStatus = Literal["queued", "running", "paused", "done", "failed", "cancelled"]
+WaitsFor = Literal["", "user", "server", "budget", "environment", "limit"]
 
 
 class Stamped(Frozen):
@@ -55,7 +56,7 @@ class RunFinished(Stamped):
     verified: bool = False
     spent_usd: float = 0
     summary: str
-    waits_for: Literal["", "user", "server", "budget", "environment", "limit"] = ""
+    waits_for: WaitsFor = ""
     files: tuple[str, ...] = ()
     altered_checks: tuple[str, ...] = ()
     """Set only when these edits are all that keeps the run from being verified."""
@@ -156,6 +157,7 @@ class ToolFinished(InTurn):
     type: Literal["tool.finished"] = "tool.finished"
     call_id: str
     tool: str
+    activity: str
     ok: bool
     output: str
 
@@ -246,7 +248,6 @@ class WorkSaved(Stamped):
     key: str
     tree: str
     conflicts: tuple[str, ...] = ()
-    note: str = ""
 
 
 class LadderPlanned(Stamped):

@@ -24,6 +24,8 @@ class TurnState:
     nudges: list[str] = field(default_factory=list)
     attempts: list[str] = field(default_factory=list)
     judged: set[str] = field(default_factory=set)
+    was_shrunk: bool = False
+    replies: int = 0
     tokens: int = 0
     cost_usd: float = 0
     reserved_usd: float = 0
@@ -56,6 +58,7 @@ class TurnState:
                 self.model = event.model
                 self.tokens += event.usage.input_tokens + event.usage.output_tokens
                 if not event.aside:
+                    self.replies += 1
                     self.messages.append(Message(role="assistant", text=event.text, calls=event.calls, echo=event.echo))
                     self.unanswered, self.last_reply = list(event.calls), event
             case ev.ModelFailed():
@@ -74,6 +77,7 @@ class TurnState:
                 self.last_reply = None
             case ev.ContextShrunk():
                 self.messages = shrink(self.messages, event.keep, event.opening)
+                self.was_shrunk |= bool(event.opening)
             case ev.TurnFinished():
                 self.finished = event
             case ev.TurnJudged():

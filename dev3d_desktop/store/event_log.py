@@ -57,7 +57,8 @@ def _summarise_person(db: Connection, event: ev.Event, seq: int, project: str) -
 
     def add(turns: int = 0, tokens: int = 0, usd: float = 0) -> None:
         db.execute(
-            "UPDATE people SET turns = turns + ?, tokens = tokens + ?, usd = usd + ? WHERE project = ? AND employee = ?",
+            "UPDATE people SET turns = turns + ?, tokens = tokens + ?, usd = usd + ?"
+            " WHERE project = ? AND employee = ?",
             (turns, tokens, usd, *who),
         )
 

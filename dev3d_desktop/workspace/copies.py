@@ -3,7 +3,7 @@
 import shutil
 import threading
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -49,10 +49,10 @@ class Copy:
             self._git("clean", "-ffdq", *kept)
             self._ready.touch()
 
-    def save(self, written: Iterable[str] = (), mounted: Sequence[str] = ()) -> str:
+    def save(self, written: Iterable[str] = ()) -> str:
         """`written` files were made on purpose, so they count even where an ignore rule would hide them."""
         with self._busy:
-            left_out = [*CACHES, *BUILD_LITTER, *(f"/{path}" for path in mounted)]
+            left_out = [*CACHES, *BUILD_LITTER]
             files = [*self.tracked(), *untracked_files(self._trees, self.root, left_out, self._index), *written]
             return record(self._trees, self.root, self._index, files)
 

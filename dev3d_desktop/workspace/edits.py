@@ -1,7 +1,6 @@
 """Changes to a file's text that touch only what they mean to."""
 
 import difflib
-import os
 import re
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -101,7 +100,7 @@ def _reindent(line: str, indents: dict[str, str]) -> str:
     known = max((each for each in indents if given.startswith(each)), key=len, default=None)
     if known is None:  # further left than anything in `old`
         shallowest = min(indents, key=len)
-        dedent = len(shallowest) - len(os.path.commonprefix([shallowest, given]))
+        dedent = len(shallowest) - len(given)
         return indents[shallowest][: max(0, len(indents[shallowest]) - dedent)] + body
     deeper = given[len(known) :]
     if any("\t" in real for real in indents.values()):

@@ -26,6 +26,7 @@ _DISABLING = re.compile(
 )
 _NEW_DEFINITION = re.compile(r"\s*((it|test|describe)\b[.(]|func |(pub |async )?(fn|function) |#\[|@Test|def )")
 _HARMLESS = re.compile(r"""\s*($|//|#(?!\[)|(import|use) |.*\brequire\(|.*\bfrom ["']|"[\w./-]+"\s*$)""")
+_RUNNER_HOOK = re.compile(r"(?i)pytest|collect_ignore|__test__|__unittest|load_tests|set_?up|run$")
 _INTERPRETER = re.compile(r"(.*/)?(python[\d.]*|sh|bash|node|ruby|perl|pwsh)(\.exe)?")
 
 
@@ -113,7 +114,7 @@ def _python_weakened(old: str, new: str) -> bool:
         before, after = ast.parse(old), ast.parse(new)
     except (SyntaxError, ValueError, RecursionError):
         return not new.startswith(old)
-    return _body_weakened(before.body, after.body, set(re.findall(r"\w+", old)))
+    return _body_weakened(before.body, after.body, {node.id for node in ast.walk(before) if isinstance(node, ast.Name)})
 
 
 def _body_weakened(old: list[ast.stmt], new: list[ast.stmt], words_in_use: set[str]) -> bool:
@@ -124,19 +125,12 @@ def _body_weakened(old: list[ast.stmt], new: list[ast.stmt], words_in_use: set[s
             heads = [[ast.dump(part) for part in (*each.bases, *each.decorator_list)] for each in (was, now)]
             if heads[0] != heads[1] or _body_weakened(was.body, now.body, words_in_use):
                 return True
-        elif now is None and not isinstance(was, ast.ImportFrom) or now and ast.dump(now) != ast.dump(was):
+        elif not (ast.dump(now) == ast.dump(was) if now else isinstance(was, ast.ImportFrom)):  # imports may go
             return True
     for name in new_names.keys() - old_names.keys():
-        steers_the_runner = re.match(r"pytest|collect_ignore|__test__|__unittest|load_tests|set_?up|run$", name, re.I)
-        shadows = (
-            name in words_in_use and not name.startswith("test") and not isinstance(new_names[name], ast.ImportFrom)
-        )
-        if (
-            steers_the_runner
-            and not isinstance(new_names[name], ast.ImportFrom)
-            or shadows
-            or "autouse" in ast.dump(new_names[name])
-        ):
+        steers_the_runner = _RUNNER_HOOK.match(name) or "autouse" in ast.dump(new_names[name])
+        shadows = name in words_in_use and not name.startswith("test")
+        if (steers_the_runner or shadows) and not isinstance(new_names[name], ast.ImportFrom):
             return True
     return old_rest != new_rest
 

@@ -110,7 +110,8 @@ _OBSTACLES = [
         "it cannot reach a service. Start the service, and grant its port or socket in the floor's settings",
     ),
     (
-        r"(?i)environment variable \S+ (is )?(not set|missing|required)|Set the \w+ environment variable|KeyError: '(?-i:[A-Z]+_[A-Z_]+)'",
+        r"(?i)environment variable \S+ (is )?(not set|missing|required)|Set the \w+ environment variable"
+        r"|KeyError: '(?-i:[A-Z]+_[A-Z_]+)'",
         "it needs an environment variable. Grant the variable, or the .env file, in the floor's settings",
     ),
     (r"(?m)^bwrap: ", "the sandbox could not start"),

@@ -4,7 +4,7 @@ import asyncio
 import os
 import shutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
@@ -13,7 +13,7 @@ from dev3d_desktop.domain.settings import Grants
 from dev3d_desktop.workspace import ports, processes
 from dev3d_desktop.workspace.dependencies import Dependencies, cache_places, editable_paths, link_packages
 from dev3d_desktop.workspace.sandbox import Cell, Sandbox
-from dev3d_desktop.workspace.secret_files import Masker, values_in
+from dev3d_desktop.workspace.secret_files import Masker, is_secret, values_in
 from dev3d_desktop.workspace.toolchains import paths_named_in, readable_paths
 
 _PASSED_ON = (
@@ -50,14 +50,15 @@ class Shell:
         dependencies: Dependencies,
         grants: Grants,
         hidden: tuple[Path, ...],
-        secret_files: list[str],
+        files: Sequence[str],
     ) -> None:
         self._sandbox, self._project, self._grants, self._hidden = sandbox, project, grants, hidden
         self._mounts = bool(sandbox and sandbox.mounts)
         self.dependencies = dependencies
         self._granted_env = {name: os.environ[name] for name in grants.env if name in os.environ}
         self.granted_files = [path for path in grants.files if (project / path).exists()]
-        secrets = values_in(project / path for path in (*self.granted_files, *secret_files))
+        secrets = values_in(project / path for path in (*self.granted_files, *filter(is_secret, files)))
+        self._in_snapshot = set(self.granted_files).intersection(files)
         self.mask = Masker([*self._granted_env.values(), *secrets])
 
     @staticmethod
@@ -69,6 +70,9 @@ class Shell:
     ) -> processes.Finished:
         cell, env = await asyncio.to_thread(self._prepare, command, copy)
         async with AsyncExitStack() as stack:
+            for place in self.granted_files:
+                if place in cell.borrowed and place not in self._in_snapshot:
+                    stack.callback(_remove_lent_file, copy / place)
             argv = ["/bin/sh", "-c", command.text]
             if self._mounts and cell.ports and not cell.network:
                 sockets = await stack.enter_async_context(ports.forwarded(cell.ports))
@@ -146,6 +150,12 @@ class Shell:
         env |= {"PYTHONPATH": os.pathsep.join(map(str, imports))} if imports else {}
         env |= {name: value.replace("{temp}", temp.as_posix()) for name, value in command.env.items()}
         return env | self._granted_env
+
+
+def _remove_lent_file(file: Path) -> None:
+    """A granted file, or the mount point made for it, is no part of the change."""
+    if file.is_file() and file.resolve() == file:
+        file.unlink()
 
 
 def python_command() -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from dev3d_desktop.atomic import write_atomically
 from dev3d_desktop.domain.changes import FileDiff
 from dev3d_desktop.workspace import git as program
 from dev3d_desktop.workspace.git import IDENTITY, GitError, git, printable, split_paths
@@ -72,10 +73,10 @@ class Trees:
             (self.store / "info" / "attributes").write_text(_ATTRIBUTES)
             (self.store / "config").write_text(_CONFIG.format(posix=os.name == "posix", windows=os.name == "nt"))
             (self.store / "HEAD").write_text("ref: refs/heads/none\n")
-        if self._own_objects:
+        if self._own_objects and not (self._own_objects / "info" / "alternates").exists():
             (self._own_objects / "info").mkdir(parents=True, exist_ok=True)
             shared = Path(os.path.relpath(self.store / "objects", self._own_objects))
-            (self._own_objects / "info" / "alternates").write_bytes(os.fsencode(shared.as_posix()) + b"\n")
+            write_atomically(self._own_objects / "info" / "alternates", os.fsencode(shared.as_posix()) + b"\n")
 
     def git(
         self,

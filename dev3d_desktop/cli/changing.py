@@ -1,0 +1,127 @@
+"""Commands on a run's change."""
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import click
+
+from dev3d_desktop.cli.terminal import say, warn, with_engine
+from dev3d_desktop.domain.changes import Applied, Conflict
+
+if TYPE_CHECKING:
+    from dev3d_desktop.engine.facade import Engine
+
+_run_argument = click.argument("run_id", metavar="RUN")
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def report_applied(run_id: str, applied: Applied, tell: Callable[[str], None] = say) -> None:
+    kind = "verified" if applied.verified else "unverified"
+    tell(f"Applied the {kind} change to {', '.join(applied.files)}. To reverse it: dev3d undo {run_id}")
+    for note in applied.notes:
+        tell(note)
+    if applied.unchecked_merge:
+        tell(f"To check your files as they are now: dev3d check {run_id}")
+
+
+@click.command()
+@_run_argument
+def diff(run_id: str) -> int:
+    """Show a run's change. Piped, it is an exact patch for `git apply`."""
+
+    async def show(engine: "Engine") -> None:
+        patch = await engine.changes.patch(await engine.runs.find(run_id))
+        if not patch:
+            warn("The run changed nothing.")
+        elif sys.stdout.isatty():
+            for line in patch.decode(errors="replace").replace("\r\n", "\n").split("\n")[:-1]:
+                say(line, _DIFF_COLOURS.get(line[:1]))
+        else:
+            click.echo(patch, nl=False)
+
+    return with_engine(show)
+
+
+@click.command()
+@_run_argument
+@click.argument("files", nargs=-1)
+@click.option("--branch", metavar="NAME", help="Commit it on a new branch instead, and leave your files alone.")
+def apply(run_id: str, files: tuple[str, ...], branch: str | None) -> int:
+    """Merge a run's change, or just FILES of it, into your folder. On a conflict nothing is written."""
+    if branch and files:
+        raise click.UsageError("--branch takes the whole change; leave out FILES.")
+
+    async def write(engine: "Engine") -> int:
+        found = await engine.runs.find(run_id)
+        if branch:
+            applied = await engine.changes.apply_as_branch(found, branch)
+            say(f"Committed the {'verified' if applied.verified else 'unverified'} change on the branch {branch}.")
+            return 0
+        try:
+            report_applied(found, await engine.changes.apply(found, files))
+        except Conflict as conflict:
+            warn(f"{conflict}\nTo have the run resolve it on your current files: dev3d update {found}")
+            return 1
+        return 0
+
+    return with_engine(write)
+
+
+@click.command()
+@_run_argument
+def undo(run_id: str) -> int:
+    """Reverse an apply, keeping the edits that you made since."""
+
+    async def reverse(engine: "Engine") -> int:
+        try:
+            say(f"Undid the change to {', '.join(await engine.changes.undo(await engine.runs.find(run_id)))}.")
+        except Conflict as conflict:
+            warn(str(conflict))
+            return 1
+        return 0
+
+    return with_engine(reverse)
+
+
+@click.command()
+@_run_argument
+def discard(run_id: str) -> int:
+    """Delete a run's copies and its change. What you applied stays, and can no longer be undone."""
+
+    async def delete(engine: "Engine") -> None:
+        found = await engine.runs.find(run_id)
+        await engine.changes.discard(found)
+        say(f"Discarded {found}.")
+
+    return with_engine(delete)
+
+
+@click.command()
+@_run_argument
+def accept(run_id: str) -> int:
+    """Accept a run's edits to existing tests or check settings, which makes it verified."""
+
+    async def accept_edits(engine: "Engine") -> None:
+        found = await engine.runs.find(run_id)
+        await engine.changes.accept_test_edits(found)
+        say(f"Run {found} is verified.")
+
+    return with_engine(accept_edits)
+
+
+@click.command()
+@_run_argument
+def check(run_id: str) -> int:
+    """Run a run's checks on your files as they are now, in a private copy."""
+
+    async def run_checks(engine: "Engine") -> int:
+        results = await engine.changes.check_project(await engine.runs.find(run_id))
+        for result in results:
+            say("" if result.passed else f"{result.output}\n", newline=False)
+            say(f"{'Passes' if result.passed else 'Fails'}: {result.check}", "green" if result.passed else "red")
+        if not results:
+            warn("There is no check to run.")
+        return 0 if results and all(result.passed for result in results) else 1
+
+    return with_engine(run_checks)

@@ -1,0 +1,59 @@
+"""The `dev3d` command. With no subcommand it opens the window."""
+
+import io
+import sys
+from pathlib import Path
+
+import click
+
+from dev3d_desktop.cli import changing, inspecting, working
+from dev3d_desktop.cli.terminal import FOLDER, USAGE, warn
+from dev3d_desktop.domain.base import UserError
+
+
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--project", type=FOLDER, help="The folder to open in the window. [default: the last one]")
+@click.option("--demo", is_flag=True, help="Open the window on the demo, which needs no model.")
+@click.version_option(package_name="dev3d-desktop", prog_name="dev3d")
+@click.pass_context
+def dev3d(context: click.Context, project: Path | None, demo: bool) -> int | None:
+    """A company of LLM agents that plans, builds, reviews and tests a change.
+
+    With no command, opens the window. Exit status: 0 done, 1 failed, 2 bad usage or settings, 3 paused, 130 cancelled.
+    """
+    if context.invoked_subcommand:
+        if project or demo:
+            raise click.UsageError(f"Put {'--demo' if demo else '--project'} after `{context.invoked_subcommand}`.")
+        return None
+    from dev3d_desktop.cli.preflight import check_desktop
+
+    check_desktop()
+    from dev3d_desktop.ui.main import run_window
+
+    return run_window(project, demo)
+
+
+for module in (working, changing, inspecting):
+    for command in vars(module).values():
+        if isinstance(command, click.Command):
+            dev3d.add_command(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        status = dev3d.main(prog_name="dev3d", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        status = USAGE
+    except click.Abort:
+        status = 130
+    except UserError as error:
+        warn(f"Error: {error}")
+        status = USAGE
+    except OSError as error:
+        warn(f"Error: {error}")
+        status = 1
+    sys.exit(status)

@@ -1,0 +1,174 @@
+"""What can be done with a run's change: read it, apply it, undo that, or throw it away."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from pathlib import Path
+
+from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.changes import Applied, FileDiff
+from dev3d_desktop.domain.checks import CheckResult
+from dev3d_desktop.engine import locks
+from dev3d_desktop.engine.checker import Checker
+from dev3d_desktop.engine.judging import judge_builders
+from dev3d_desktop.engine.run import Run
+from dev3d_desktop.engine.runs import Runs
+from dev3d_desktop.engine.services import Services
+from dev3d_desktop.store import event_log
+from dev3d_desktop.store.floors import FloorFiles
+from dev3d_desktop.store.home import project_digest
+from dev3d_desktop.workspace import apply
+from dev3d_desktop.workspace.copies import remove_folder
+from dev3d_desktop.workspace.git import printable
+from dev3d_desktop.workspace.trees import Change
+
+
+class Changes:
+    def __init__(self, services: Services, runs: Runs) -> None:
+        self._services, self._runs = services, runs
+
+    async def diff(self, run_id: str) -> list[FileDiff]:
+        run = await self._current(run_id)
+        return await asyncio.to_thread(lambda: run.trees.diff(run.state.base, run.state.head)) if run.state.base else []
+
+    async def patch(self, run_id: str) -> bytes:
+        """Exact bytes, fit for `git apply`."""
+        run = await self._current(run_id)
+        state = run.state
+        return (
+            await asyncio.to_thread(lambda: run.trees.patch(state.base, state.head, "--binary")) if state.base else b""
+        )
+
+    async def copy_folder(self, run_id: str) -> Path:
+        """The run's private copy, for an editor or terminal. Edits there join the diff, and make it unverified."""
+        async with self._holding(run_id) as run:
+            if not run.state.base:
+                raise UserError(f"Run {run_id} stopped before it had a copy.")
+            await asyncio.to_thread(lambda: run.main.ensure(run.state.head))
+            return run.main.root
+
+    async def apply(self, run_id: str, files: Sequence[str] = ()) -> Applied:
+        """All of the change, or just `files`. Raises `Conflict`, having written nothing, if later edits collide."""
+        async with self._holding(run_id) as run, self._sole_writer(run):
+            state = run.state
+            done = state.applies[-1].source if state.applies else state.base
+            changes = await self._pending(run, done, files)
+            source = await asyncio.to_thread(run.trees.with_changes, done, changes) if files else state.head
+            current = await asyncio.to_thread(run.project.snapshot)
+            merged = await asyncio.to_thread(apply.merge_onto, run.trees, run.project.root, current, done, source)
+            paths = tuple(printable(change.path) for change in changes)
+            await self._move(
+                run, ev.ChangeMoved(action="applying", files=paths, before=current, after=merged, source=source)
+            )
+            await judge_builders(run, "applied", success=True)
+            unchecked = merged != state.head
+            cause = "Only part of the change is applied" if source != state.head else "Your files changed meanwhile"
+            notes = [f"{cause}, so the result as it now stands has not been checked."] if unchecked else []
+            notes += [f"The change needs a dependency. Run: {command}" for command in run.installs()]
+            return Applied(paths, state.verified, tuple(notes), unchecked)
+
+    async def apply_as_branch(self, run_id: str, branch: str) -> Applied:
+        async with self._holding(run_id) as run:
+            changes = await self._pending(run, run.state.base, ())
+            brief = run.state.brief
+            message = brief if len(brief) <= 72 else f"{brief.splitlines()[0][:72]}\n\n{brief}"
+            await asyncio.to_thread(apply.commit_on_new_branch, run.trees, run.project.root, changes, branch, message)
+            return Applied(tuple(printable(change.path) for change in changes), run.state.verified)
+
+    async def undo(self, run_id: str) -> tuple[str, ...]:
+        """Reverses the newest apply, and keeps the edits made since."""
+        async with self._holding(run_id) as run, self._sole_writer(run):
+            if not run.state.applies:
+                raise UserError(f"Run {run_id} is not applied, so there is nothing to undo.")
+            last = run.state.applies[-1]
+            current = await asyncio.to_thread(apply.snapshot_with, run.trees, run.project, last.before, last.after)
+            merged = await asyncio.to_thread(
+                apply.merge_onto, run.trees, run.project.root, current, last.after, last.before
+            )
+            await self._move(run, ev.ChangeMoved(action="undoing", files=last.files, before=current, after=merged))
+            return last.files
+
+    async def accept_test_edits(self, run_id: str) -> None:
+        """The user has read the edits in `RunFinished.altered_checks` and accepts them, which verifies the run."""
+        async with self._holding(run_id) as run:
+            result = run.state.result
+            if not result or not result.altered_checks:
+                raise UserError(f"Run {run_id} is not waiting for edits to its tests to be accepted.")
+            summary = f"The check passes, and you accepted the edits to {', '.join(result.altered_checks)}."
+            fields = {"verified": True, "summary": summary, "spent_usd": result.spent_usd, "files": result.files}
+            await run.record(ev.RunFinished.model_validate({"status": "done", **fields}))
+
+    async def check_project(self, run_id: str) -> list[CheckResult]:
+        """Runs the run's checks on the user's files as they are now, in a private copy."""
+        async with self._holding(run_id) as run:
+            root = run.project.root
+            files = FloorFiles(self._services.home.floor_config(root))
+            self._services.floors[root] = await asyncio.to_thread(files.load, root, demo=run.state.demo)
+            if self._runs.is_running(run_id):
+                raise UserError(f"Run {run_id} is still at work.")
+            await run.prepare()
+            try:
+                return await Checker(run).run_all(await asyncio.to_thread(run.project.snapshot))
+            finally:
+                await run.release()
+
+    async def discard(self, run_id: str) -> None:
+        """Deletes the run's copies and its change. Its history stays, and so does anything already applied."""
+        await self._runs.cancel(run_id)
+        async with self._runs.holding(run_id) as run:
+            await run.record(ev.ChangeMoved(action="discarded"))
+            await asyncio.to_thread(remove_folder, run.data)
+
+    async def recover(self) -> None:
+        if not await asyncio.to_thread(self._services.home.database.exists):
+            return
+        for run_id in await self._services.database.read(event_log.runs_moving):
+            with suppress(UserError):  # another process is at it, or the folder cannot be written just now
+                async with self._runs.holding(run_id) as run, self._sole_writer(run):
+                    if run.state.moves[-1].action in ("applying", "undoing"):
+                        await self._write(run, run.state.moves[-1], fresh=False)
+
+    async def _move(self, run: Run, intent: ev.ChangeMoved) -> None:
+        await run.record(intent)
+        await asyncio.shield(self._write(run, intent, fresh=True))
+
+    async def _write(self, run: Run, intent: ev.ChangeMoved, *, fresh: bool) -> None:
+        writer = await asyncio.to_thread(lambda: apply.Writer(run.trees, run.project.root, intent.before, intent.after))
+        try:
+            await asyncio.to_thread(writer.stage, require_all=fresh)
+        except UserError:
+            if fresh:
+                await run.record(ev.ChangeMoved(action="abandoned"))
+            raise
+        await asyncio.to_thread(writer.commit)
+        await run.record(intent.model_copy(update={"action": "applied" if intent.action == "applying" else "undone"}))
+
+    async def _pending(self, run: Run, since: str, files: Sequence[str]) -> list[Change]:
+        changes = await asyncio.to_thread(lambda: run.trees.changes(since, run.state.head))
+        if not changes:
+            raise UserError(f"Run {run.state.id} {'is already applied' if run.state.applies else 'changed nothing'}.")
+        wanted = {Path(file).as_posix() for file in files}
+        if unknown := wanted - {printable(change.path) for change in changes}:
+            raise UserError(f"The run has no unapplied change to {', '.join(sorted(unknown))}.")
+        return [change for change in changes if not files or printable(change.path) in wanted]
+
+    async def _current(self, run_id: str) -> Run:
+        try:
+            async with self._holding(run_id) as run:
+                return run
+        except locks.Busy:
+            return await self._runs.opened(run_id)
+
+    @asynccontextmanager
+    async def _holding(self, run_id: str) -> AsyncIterator[Run]:
+        """The run, with any edits that the user made in its copy taken in."""
+        async with self._runs.holding(run_id) as run:
+            if run.state.last_move == "discarded":
+                raise UserError(f"Run {run_id} was discarded.")
+            if not self._runs.is_running(run_id):
+                await run.take_in_edits()
+            yield run
+
+    def _sole_writer(self, run: Run) -> AbstractAsyncContextManager[None]:
+        return locks.queued(self._services.home, f"project-{project_digest(run.project.root)}")

@@ -1,0 +1,188 @@
+"""Runs the project's checks itself, in a copy that no model has touched."""
+
+import asyncio
+import hashlib
+from collections import defaultdict
+
+from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.checks import Check, CheckResult, covering
+from dev3d_desktop.engine import sizes
+from dev3d_desktop.engine.run import Run
+from dev3d_desktop.engine.stops import Pause
+from dev3d_desktop.engine.verdict import Comparison, Verdict
+from dev3d_desktop.store import documents
+from dev3d_desktop.workspace import reports
+from dev3d_desktop.workspace.copies import Copy
+from dev3d_desktop.workspace.detect import detect
+from dev3d_desktop.workspace.git import printable
+from dev3d_desktop.workspace.intact import concerns_checks, weakens
+from dev3d_desktop.workspace.processes import Finished
+from dev3d_desktop.workspace.shell import Command, Shell
+
+OUTPUT_KEPT_TOKENS = 8000
+MAX_REPORT_BYTES = 100_000_000
+
+
+class Checker:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self.checks: tuple[Check, ...] = ()
+        self.trusted_tests = ""
+        """A later snapshot whose tests must stay intact too: QA's."""
+        self._baselines: dict[Check, asyncio.Task[CheckResult | None]] = {}
+        self._busy: dict[Check, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def begin(self) -> None:
+        """Shows the checks, and starts them on the unchanged files beside the first turns."""
+        await self._choose()
+        self._baselines = {check: self._run.in_background(self._baseline(check)) for check in self.checks}
+
+    async def fails_before(self) -> bool:
+        results = await asyncio.gather(*map(asyncio.shield, self._baselines.values()))
+        return any(result and not result.passed and not result.obstacle for result in results)
+
+    async def run_all(self, tree: str) -> list[CheckResult]:
+        await self._choose()
+        return [result for check in self.checks if (result := await self._result(check, tree))]
+
+    async def judge(self, tree: str) -> Verdict:
+        run = self._run
+        changed = await run.changed_files(run.state.base, tree)
+        added = await self._added_checks(tree) if changed else ()
+        covered = {file: covering(self.checks, file) + covering(added, file) for file in changed}
+        due = [check for check in (*self.checks, *added) if any(check in each for each in covered.values())]
+        compared = [await self._compare(check, tree) for check in due]
+        altered = await self._altered(run.state.base, tree)
+        altered += await self._altered(self.trusted_tests, tree) if self.trusted_tests else []
+        return Verdict(
+            changed=tuple(changed),
+            comparisons=tuple(each for each in compared if each),
+            declined=not all(compared),
+            uncovered=tuple(printable(file) for file, checks in covered.items() if not checks),
+            altered=tuple(dict.fromkeys(map(printable, altered))),
+            given=bool(run.state.options.check),
+            brief=" ".join([run.state.brief, *(each.follow_up for each in run.state.follow_ups)]),
+        )
+
+    async def _choose(self) -> None:
+        run = self._run
+        if given := run.state.options.check:
+            chosen = ev.CheckChosen(checks=(Check(command=given),), source="given")
+        elif run.floor.settings.checks:
+            chosen = ev.CheckChosen(checks=run.floor.settings.checks, source="floor")
+        else:
+            chosen = ev.CheckChosen(checks=await self._detect(run.state.base), source="detected")
+        if not run.state.check or run.state.check.checks != chosen.checks:
+            await run.record(chosen)
+        self.checks = chosen.checks
+
+    async def _detect(self, tree: str) -> tuple[Check, ...]:
+        trees = self._run.trees
+        return await asyncio.to_thread(lambda: detect(trees.files(tree), lambda paths: trees.texts(tree, paths)))
+
+    async def _added_checks(self, tree: str) -> tuple[Check, ...]:
+        """A change can bring the first tests of a project or component. They add to the checks and replace none."""
+        if not self._run.state.check or self._run.state.check.source != "detected":
+            return ()
+        return tuple(check for check in await self._detect(tree) if check not in self.checks)
+
+    async def _compare(self, check: Check, tree: str) -> Comparison | None:
+        before = await asyncio.shield(self._baselines[check]) if check in self._baselines else None
+        after = await self._result(check, tree, before)
+        if after and after.obstacle and (not before or before.obstacle):
+            last_words = sizes.ends_of(after.output.strip(), 150)
+            raise Pause(
+                "environment", f"The check `{check}` cannot start: {after.obstacle}. Then resume.\n{last_words}"
+            )
+        return Comparison(before, after) if after else None
+
+    async def _baseline(self, check: Check) -> CheckResult | None:
+        run, base = self._run, self._run.state.base
+        stamp = await asyncio.to_thread(run.shell.dependencies.stamp)
+        inputs = (str(run.project.root), base, check, stamp, run.floor.settings.grants)
+        key = f"check/{hashlib.sha256(repr(inputs).encode()).hexdigest()}"
+        if not self._logged(check, base) and (stored := await run.services.database.read(documents.get, key)):
+            result = CheckResult.model_validate_json(stored)
+            await run.record(ev.CheckFinished(baseline=True, tree=base, result=result, cached=True))
+        found = await self._result(check, base)
+        # A failure that names no tests may be the machine's fault, and not the files'.
+        if found and (found.passed or found.failures) and not found.obstacle:
+            await run.services.database.write(documents.put, key, found.model_dump_json())
+        return found
+
+    def _logged(self, check: Check, tree: str) -> CheckResult | None:
+        same = (each.result for each in self._run.state.checks if each.tree == tree and each.result.check == check)
+        return next((result for result in same if not result.obstacle), None)
+
+    async def _result(self, check: Check, tree: str, before: CheckResult | None = None) -> CheckResult | None:
+        """None if the user would not have it run."""
+        run = self._run
+        async with self._busy[check]:
+            if logged := self._logged(check, tree):
+                return logged
+            if not await self._may_run(check):
+                return None
+            baseline = tree == run.state.base
+            await run.record(ev.CheckStarted(check=check, baseline=baseline))
+            result = await self._execute(check, tree)
+            if before and Comparison(before, result).deserves_a_second_try:
+                again = await self._execute(check, tree)
+                result = again.model_copy(update={"flaky": again.failures != result.failures or again.passed})
+            await run.record(ev.CheckFinished(baseline=baseline, tree=tree, result=result))
+            return result
+
+    async def _may_run(self, check: Check) -> bool:
+        run = self._run
+        if not run.unconfined_because or run.state.demo:
+            return True
+        title = f"Run the check on this run's code with no sandbox ({run.unconfined_because})"
+        roles = run.floor.company.by_id
+        asker = "qa-lead" if "qa-lead" in roles else next(iter(roles))
+        return await run.user.approves(f"check/{check}", asker, title, str(check), remember_as=f"run/{check}")
+
+    async def _execute(self, check: Check, tree: str) -> CheckResult:
+        run = self._run
+        copy = run.copy(f"check-{hashlib.sha256(str(check).encode()).hexdigest()[:8]}")
+        await asyncio.to_thread(_lay_out, copy, tree)
+        timeout_s = run.floor.settings.check_timeout_s
+        from_user = bool(run.state.check and run.state.check.source != "detected")
+        command = Command(check.command, timeout_s, check.folder, env=reports.REPORTING_ENV, from_user=from_user)
+        if not await asyncio.to_thread((copy.root / check.folder).is_dir):
+            return CheckResult(check=check, passed=False, output=f"The folder {check.folder} does not exist.")
+        finished = await run.command(command, copy, lambda text: run.journal.show(ev.CheckOutput(text=text)))
+        return await asyncio.to_thread(_read_result, check, copy, finished, timeout_s)
+
+    async def _altered(self, old: str, new: str) -> list[str]:
+        trees = self._run.trees
+        paths = [path for path in await self._run.changed_files(old, new) if concerns_checks(path, self.checks)]
+
+        def weakened() -> list[str]:
+            before, after = trees.texts(old, paths), trees.texts(new, paths)
+            return [path for path in paths if weakens(path, before.get(path), after.get(path), self.checks)]
+
+        return await asyncio.to_thread(weakened)
+
+
+def _lay_out(copy: Copy, tree: str) -> None:
+    copy.reset(tree, keep_ignored=copy.exists())  # its own build caches make the second run quick
+    (Shell.temp_of(copy.root) / reports.JUNIT_FILE).unlink(missing_ok=True)
+
+
+def _read_result(check: Check, copy: Copy, finished: Finished, timeout_s: float) -> CheckResult:
+    file = Shell.temp_of(copy.root) / reports.JUNIT_FILE
+    usable = file.is_file() and not file.is_symlink() and file.stat().st_size < MAX_REPORT_BYTES
+    timed_out = finished.code is None
+    report = None if timed_out else reports.read_report(finished.output, file.read_bytes() if usable else None)
+    ran_nothing = bool(report and not report.passes and "Ran 0 tests" in finished.output)
+    note = f"\n[Stopped after {timeout_s:g} s.]" if timed_out else "\n[No test ran.]" if ran_nothing else ""
+    passes = report.passes if report else 0
+    return CheckResult(
+        check=check,
+        passed=finished.code == 0 and not ran_nothing,
+        output=sizes.ends_of(finished.output, OUTPUT_KEPT_TOKENS) + note,
+        seconds=finished.seconds,
+        failures=report.failures if report else None,
+        passes=passes,
+        obstacle=reports.obstacle(finished.code, finished.output, passes),
+        timed_out=timed_out,
+    )

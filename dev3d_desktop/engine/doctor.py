@@ -1,0 +1,90 @@
+"""Looks at everything that a run depends on, and names the cause and the cure of each problem."""
+
+import asyncio
+from pathlib import Path
+
+from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.changes import Finding
+from dev3d_desktop.domain.routes import Catalog
+from dev3d_desktop.engine.floors import Floors
+from dev3d_desktop.engine.services import Services
+from dev3d_desktop.store.floors import FloorFiles
+from dev3d_desktop.workspace import git, sandbox
+
+COMFORTABLE_WINDOW = 8192
+
+
+async def examine(services: Services, floors: Floors, project: Path | None) -> list[Finding]:
+    findings = [Finding("settings", "ok", str(services.home.settings_file)), await _history(services)]
+    findings += [await asyncio.to_thread(_git), await asyncio.to_thread(_sandbox)]
+    findings += _servers(await services.models.refresh(), services.models.settings.discover)
+    return findings + (await _floor(floors, project) if project else [])
+
+
+async def _history(services: Services) -> Finding:
+    try:
+        state = await services.database.read(lambda db: db.execute("PRAGMA quick_check(1)").fetchone()[0])
+    except UserError as error:
+        return Finding("history", "problem", str(error))
+    if state != "ok":
+        return Finding("history", "problem", f"{services.home.database} is damaged. Move it aside to start a new one.")
+    return Finding("history", "ok", str(services.home.database))
+
+
+def _git() -> Finding:
+    try:
+        version = git.version()
+    except UserError as error:
+        return Finding("git", "problem", str(error))
+    number = ".".join(map(str, version))
+    if version < git.MIN_VERSION:
+        return Finding("git", "problem", f"Version {number} is too old. Install 2.38 or newer.")
+    return Finding("git", "ok", f"version {number}")
+
+
+def _sandbox() -> Finding:
+    found, why_not = sandbox.probe()
+    if found:
+        return Finding("sandbox", "ok", f"{found.name} confines commands")
+    return Finding("sandbox", "warning", f"Commands are not confined, so each one needs your approval: {why_not}.")
+
+
+def _servers(catalog: Catalog, discovers: bool) -> list[Finding]:
+    usable = [model for model in catalog.models if not model.unroutable]
+    findings = []
+    for server in catalog.servers:
+        count = sum(model.provider == server.id for model in usable)
+        text = server.problem or f"{count} usable model{'s' * (count != 1)} at {server.base_url}"
+        findings.append(Finding(server.id, ("warning" if usable else "problem") if server.problem else "ok", text))
+    findings += [
+        Finding(m.id, "warning", f"Its window of {m.context:,} tokens works, but long tasks will often be summarised.")
+        for m in usable
+        if m.context and m.context < COMFORTABLE_WINDOW
+    ]
+    if not usable:
+        cure = "Start LM Studio's server (Developer tab, or `lms server start`) or `ollama serve`, with a model."
+        off = "" if discovers else " Discovery is off in config.toml, so only the providers listed there are used."
+        reasons = {model.unroutable for model in catalog.models if not model.unroutable.startswith("down")}
+        findings.append(
+            Finding("models", "problem", f"No model can be used. {'; '.join(sorted(reasons)) or cure + off}")
+        )
+    return findings
+
+
+async def _floor(floors: Floors, project: Path) -> list[Finding]:
+    try:
+        floor = await floors.open(project)
+        checks = await floors.checks(floor)
+    except UserError as error:
+        return [Finding("floor", "problem", str(error))]
+    faults = {name: each.staffing_fault(floor.company) for name, each in floor.pipelines.items()}
+    return [
+        Finding("floor", "ok", str(FloorFiles(floor.config_folder).settings)),
+        *(Finding("check", "ok", str(check)) for check in checks),
+        *(
+            []
+            if checks
+            else [Finding("check", "warning", "None was found, so runs end unverified. Give one with --check.")]
+        ),
+        *(Finding(name, "warning", f"Cannot start: {fault}.") for name, fault in faults.items() if fault),
+    ]

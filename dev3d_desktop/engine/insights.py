@@ -1,0 +1,114 @@
+"""Questions about routes and money. None of them calls a model."""
+
+import csv
+import io
+from datetime import UTC, datetime
+
+from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.changes import Charge, Forecast
+from dev3d_desktop.domain.company import Role, TurnKind
+from dev3d_desktop.domain.floor import Floor
+from dev3d_desktop.domain.routes import Basis, Catalog, Model, Needs, Policy, Posture, Route
+from dev3d_desktop.domain.settings import RunOptions
+from dev3d_desktop.engine.dispatch import basis_for, catalog_of
+from dev3d_desktop.engine.runs import NO_CHANGES
+from dev3d_desktop.engine.services import Services
+from dev3d_desktop.routing.complexity import estimate
+from dev3d_desktop.routing.pool import NoModel, decide
+from dev3d_desktop.routing.ratings import rated
+from dev3d_desktop.store import documents, event_log, ledger, observations
+
+MIN_RUNS_FOR_A_FORECAST = 3
+WITHOUT_TOOLS = ("intake", "plan", "debate", "workshop", "report")
+# Tokens read and written by a short and by a long turn, for a floor with no history.
+_WITH_TOOLS, _WITHOUT = ((8_000, 600), (120_000, 6_000)), ((1_000, 200), (5_000, 800))
+_TOKENS_A_MINUTE = (3_600, 900)
+
+
+class Insights:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+
+    async def catalog(self, floor: Floor | None = None) -> Catalog:
+        """With ratings and uptime as the router sees them. A demo floor has its own."""
+        catalog = await catalog_of(self._services, demo=bool(floor and floor.demo))
+        observed = await self._services.database.read(observations.observed)
+        models = tuple(rated(model, observed.get(model.id)) for model in catalog.models)
+        return catalog.model_copy(update={"models": models})
+
+    async def preview(
+        self, floor: Floor, role: Role, stage: TurnKind, text: str, options: RunOptions = NO_CHANGES
+    ) -> Route:
+        """The route that such a turn would get now. The role need not be saved yet."""
+        complexity = estimate(text, stage, seniority=role.seniority)
+        catalog = await catalog_of(self._services, demo=floor.demo)
+        needs = Needs(tools=stage not in WITHOUT_TOOLS)
+        basis = await basis_for(self._services, floor, options, role.policy, stage, complexity.value, needs)
+        return _decide(catalog.models, basis).model_copy(update={"complexity": complexity})
+
+    async def explain(
+        self, decision: ev.RoutingDecision, posture: Posture | None = None, policy: Policy | None = None
+    ) -> Route:
+        """A past decision with every candidate and its score's terms; or what another posture or policy would give."""
+        basis = decision.basis
+        stored = await self._services.database.read(documents.get, basis.catalog) if basis else None
+        if not basis or not stored:
+            return decision.route
+        ask = basis.ask.model_copy(
+            update={"posture": posture or basis.ask.posture, "policy": policy or basis.ask.policy}
+        )
+        route = _decide(Catalog.model_validate_json(stored).models, basis.model_copy(update={"ask": ask}))
+        unchanged = {"reason": decision.route.reason} if ask == basis.ask else {}
+        return route.model_copy(update={"complexity": decision.route.complexity, **unchanged})
+
+    async def forecast(self, floor: Floor, brief: str, options: RunOptions = NO_CHANGES) -> Forecast:
+        pipeline = floor.staffed_pipeline(options.pipeline or floor.settings.pipeline)
+        candidates = floor.choices(pipeline) or [pipeline]
+        past = [
+            cost
+            for each in candidates
+            for cost in await self._services.database.read(event_log.run_costs, str(floor.project), each.id)
+        ]
+        budget = floor.settings.budget_usd if options.budget_usd is None else options.budget_usd
+        if len(past) >= MIN_RUNS_FOR_A_FORECAST:
+            usd, seconds = zip(*past, strict=True)
+            minutes = (min(seconds) / 60, max(seconds) / 60)
+            return Forecast((min(*usd, budget), min(max(usd), budget)), minutes, f"from {len(past)} runs here")
+        prices = {model.id: model for model in (await catalog_of(self._services, demo=floor.demo)).models}
+        ends = []
+        for end, each in enumerate((candidates[0], candidates[-1])):
+            dollars = written = 0.0
+            for stage in each.stages:
+                role = floor.company.by_id[stage.owners[0]]
+                model = prices[(await self.preview(floor, role, stage.kind, brief, options)).model]
+                meeting = stage.kind in ("debate", "workshop")
+                tokens = (_WITHOUT if stage.kind in WITHOUT_TOOLS else _WITH_TOOLS)[end]
+                turns = len(stage.owners) if meeting else 1
+                dollars, written = dollars + turns * model.cost(*tokens), written + turns * tokens[1]
+            ends.append((min(dollars, budget), written / _TOKENS_A_MINUTE[end]))
+        return Forecast((ends[0][0], ends[1][0]), (ends[0][1], ends[1][1]), "a rough guess")
+
+    async def charges(self, floor: Floor) -> list[Charge]:
+        """Every settled call on the floor, oldest first."""
+        return await self._services.database.read(ledger.charges, str(floor.project))
+
+    async def charges_csv(self, floor: Floor) -> str:
+        text = io.StringIO()
+        writer = csv.DictWriter(text, Charge.model_fields)
+        writer.writeheader()
+        for charge in await self.charges(floor):
+            row = charge.model_dump() | {"at": datetime.fromtimestamp(charge.at, UTC).isoformat(timespec="seconds")}
+            writer.writerow({name: _no_formula(value) for name, value in row.items()})
+        return text.getvalue()
+
+
+def _decide(models: tuple[Model, ...], basis: Basis) -> Route:
+    try:
+        return decide(models, basis)
+    except NoModel as error:
+        raise UserError(f"No model can serve this ({error}). `dev3d doctor` says more.") from error
+
+
+def _no_formula(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value

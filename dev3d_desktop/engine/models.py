@@ -1,0 +1,97 @@
+"""The installation's settings and the models that they lead to."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from typing import TYPE_CHECKING
+
+from dev3d_desktop.domain.routes import Catalog
+from dev3d_desktop.domain.settings import ProviderSettings, Settings
+from dev3d_desktop.store import secrets, toml_files
+from dev3d_desktop.store.home import Home
+
+if TYPE_CHECKING:
+    from dev3d_desktop.providers.pool import Providers
+
+WATCH_INTERVAL_S = 4
+REMOTE_WATCH_INTERVAL_S = 60
+
+
+class Models:
+    def __init__(self, home: Home, on_change: Callable[[Catalog], None]) -> None:
+        self._home, self._on_change = home, on_change
+        self.settings = Settings()
+        self.catalog: Catalog | None = None
+        """None until the servers have been asked."""
+        self.token_factors: dict[str, float] = {}
+        """By model: its reported prompt size over the estimate."""
+        self._providers: Providers | None = None
+        self._retired: list[Providers] = []
+
+    @property
+    def providers(self) -> "Providers":
+        self._providers = self._providers or _connect(self.settings)
+        return self._providers
+
+    async def load_settings(self) -> None:
+        self.settings = await asyncio.to_thread(toml_files.read, self._home.settings_file, Settings)
+
+    async def save_settings(self, settings: Settings) -> None:
+        """Takes effect at once. Calls in flight finish on the providers that they started with."""
+        await asyncio.to_thread(toml_files.write, self._home.settings_file, settings)
+        old, self.settings = self.settings, settings
+        if (old.discover, old.providers, old.models) != (settings.discover, settings.providers, settings.models):
+            await self._reconnect()
+
+    async def save_key(self, provider_id: str, key: str) -> None:
+        await asyncio.to_thread(secrets.store_key, provider_id, key)
+        await self._reconnect()
+
+    async def try_provider(self, provider_id: str, provider: ProviderSettings, key: str = "") -> Catalog:
+        """A connection test that saves nothing."""
+        trial = _connect(Settings(discover=False, providers={provider_id: provider}), key.strip())
+        try:
+            return await trial.refresh()
+        finally:
+            await trial.aclose()
+
+    async def refresh(self) -> Catalog:
+        catalog = await self.providers.refresh()
+        self._set(catalog)
+        return catalog
+
+    def mark_down(self, provider_id: str, cause: str) -> None:
+        """Skips a provider until it answers a refresh again."""
+        if self.catalog:
+            down = {"unroutable": f"down: {cause}"}
+            models = [m.model_copy(update=down) if m.provider == provider_id else m for m in self.catalog.models]
+            self._set(self.catalog.model_copy(update={"models": tuple(models)}))
+
+    async def watch(self) -> AsyncIterator[Catalog]:
+        while True:
+            catalog = await self.refresh()
+            yield catalog
+            settled = any(server.remote for server in catalog.servers) and not any(s.problem for s in catalog.servers)
+            await asyncio.sleep(REMOTE_WATCH_INTERVAL_S if settled else WATCH_INTERVAL_S)
+
+    async def aclose(self) -> None:
+        await asyncio.gather(*(each.aclose() for each in (*self._retired, self._providers) if each))
+
+    async def _reconnect(self) -> None:
+        self._retired += [self._providers] if self._providers else []
+        self._providers = None
+        await self.refresh()
+
+    def _set(self, catalog: Catalog) -> None:
+        if catalog != self.catalog:
+            self.catalog = catalog
+            self._on_change(catalog)
+
+
+def _connect(settings: Settings, key: str = "") -> "Providers":
+    # Commands that only read history are spared the import of the HTTP stack.
+    from dev3d_desktop.providers.pool import Providers
+
+    async def key_for(provider_id: str, provider: ProviderSettings) -> str | None:
+        return key or await secrets.key_for(provider_id, provider)
+
+    return Providers(settings, key_for)

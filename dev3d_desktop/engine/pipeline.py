@@ -1,0 +1,78 @@
+"""Takes a brief through its pipeline's stages, or a follow-up back to its engineer."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.company import Pipeline, Stage, StageKind
+from dev3d_desktop.engine.run import Run
+from dev3d_desktop.engine.stages import building, follow_up, meetings, merging, planning, report, review, testing
+from dev3d_desktop.engine.stages.case import Case
+from dev3d_desktop.engine.stops import Failed
+
+STAGES: dict[StageKind, Callable[[Case, Stage], Awaitable[None]]] = {
+    "intake": planning.intake,
+    "plan": planning.plan,
+    "research": planning.research,
+    "debate": meetings.meet,
+    "workshop": meetings.meet,
+    "design": planning.design,
+    "architect": planning.architect,
+    "build": building.build,
+    "integrate": merging.integrate,
+    "review": review.review,
+    "test": testing.test,
+    "report": report.report,
+}
+
+
+async def work_on_brief(run: Run) -> ev.RunFinished:
+    await run.prepare()
+    case = Case(run, run.floor.staffed_pipeline(run.state.options.pipeline or run.floor.settings.pipeline))
+    if run.state.follow_ups:
+        return await follow_up.take_up(case)
+    if not run.state.pipeline:
+        await _announce(run, case.pipeline)
+    if case.pipeline.choices:
+        await _work_through(case, case.pipeline.stages[0])
+        case.pipeline, reason = await planning.chosen_pipeline(case)
+        if run.state.pipeline != case.pipeline.id:
+            await _announce(run, case.pipeline, reason, after_intake=True)
+    if case.pipeline.stage("build"):
+        await case.checker.begin()
+    for stage in case.pipeline.stages:
+        if not (stage.kind == "intake" and case.intake):
+            await _work_through(case, stage)
+    if case.pipeline.stage("build"):
+        return (await case.verdict()).outcome(case.remarks)
+    answers = list(run.state.artifacts.values())
+    return ev.RunFinished(status="done", summary=answers[-1].text if answers else "Nothing was handed back.")
+
+
+async def _announce(run: Run, pipeline: Pipeline, reason: str = "", *, after_intake: bool = False) -> None:
+    first: list[StageKind] = ["intake"] if after_intake else []
+    kinds = tuple(dict.fromkeys([*first, *(stage.kind for stage in pipeline.stages)]))
+    await run.record(ev.PipelineChosen(pipeline=pipeline.id, stages=kinds, reason=reason))
+
+
+async def _work_through(case: Case, stage: Stage) -> None:
+    run = case.run
+
+    async def conclude(finished: ev.StageFinished) -> None:
+        if run.state.stages.get(stage.kind) != finished.status:
+            await run.record(finished)
+
+    await asyncio.sleep(0)  # replaying a long run must not starve the window
+    if reason := planning.why_not_needed(case, stage):
+        return await conclude(ev.StageFinished(stage=stage.kind, status="skipped", note=reason))
+    if run.state.stages.get(stage.kind, "waiting") == "waiting":
+        await run.record(ev.StageStarted(stage=stage.kind))
+    try:
+        await STAGES[stage.kind](case, stage)
+    except Failed as failure:
+        await conclude(ev.StageFinished(stage=stage.kind, status="failed", note=str(failure)))
+        if not stage.optional:
+            raise
+        case.remarks.append(f"The optional {stage.kind} stage failed.")
+    else:
+        await conclude(ev.StageFinished(stage=stage.kind, status="done"))

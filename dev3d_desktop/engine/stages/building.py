@@ -1,0 +1,129 @@
+"""The build stage: one engineer up the ladder, or several at once in copies of their own."""
+
+import asyncio
+from collections import defaultdict
+from dataclasses import replace
+
+from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.company import Role, Stage
+from dev3d_desktop.domain.handoffs import Task, bullets
+from dev3d_desktop.engine.job import BUILDING, Job
+from dev3d_desktop.engine.judging import judge
+from dev3d_desktop.engine.prompts import prompt
+from dev3d_desktop.engine.stages import ladder, merging
+from dev3d_desktop.engine.stages.case import Built, Case
+from dev3d_desktop.engine.stages.repairs import check_advice, repair_job
+from dev3d_desktop.engine.stops import Failed
+from dev3d_desktop.engine.turn import take_turn
+
+
+async def build(case: Case, stage: Stage) -> None:
+    tasks = case.tasks.in_order() if case.tasks else []
+    if len(tasks) > 1:
+        await _build_together(case, tasks)
+    else:
+        engineer = case.role(tasks[0].engineer if tasks else stage.owners[0])
+        await _build_alone(case, await _job(case, "build", engineer, tasks[0] if tasks else None), stage.rounds + 1)
+        verdict = await case.verdict()
+        if not verdict.changed or (verdict.failing and not case.pipeline.stage("integrate")):
+            raise Failed(verdict.failure())
+    if stage is not case.pipeline.stages[-1]:
+        turns = case.run.state.turns
+        said = [f"{a.role.name}: {done.text}" for a in case.authors.values() if (done := turns[a.last_turn].finished)]
+        await case.hand_on("build", next(iter(case.authors.values())).role, bullets(said), stage)
+
+
+async def _job(case: Case, key: str, engineer: Role, task: Task | None) -> Job:
+    alone = not case.tasks or len(case.tasks.tasks) == 1
+    sections = await case.background("research", "workshop", "design", *([] if alone else ["architect"]))
+    assignment = f"\n\n## Your task\n{task}" if task else ""
+    assignment += "" if alone else f"\n{prompt('together')}"
+    return Job(
+        key,
+        engineer,
+        "build",
+        "building the change" if alone or not task else f"building {task.id}",
+        f"{case.goal}{assignment}{check_advice(case)}",
+        sections,
+        BUILDING,
+        about=task.instructions if task and not alone else case.run.state.brief,
+        files=len(task.files) if task else 0,
+    )
+
+
+async def _build_alone(case: Case, first: Job, attempts: int) -> None:
+    """A rung may repair its own work. The next rung starts from clean files."""
+    run, start = case.run, case.run.tree
+    rungs = await ladder.plan_rungs(case, first)
+    job, rung_cost, earlier_work = replace(ladder.on_rung(first, rungs, 0), key="build/1"), 0.0, start
+    for number in range(1, attempts + 1):
+        stopped = None
+        try:
+            await take_turn(run, job)
+        except Failed as failure:
+            stopped = failure
+        await run.checkpoint(job.key)
+        await case.credit(job.role, job.key, start, run.tree)
+        turn = run.state.turns[job.key]
+        rung_cost += turn.cost_usd
+        verdict = None if stopped else await case.verdict()
+        solved = bool(verdict and verdict.acceptable)
+        following = (
+            None if solved else await ladder.next_rung(case, first, rungs, turn, attempts - number, bool(stopped))
+        )
+        if verdict and (verdict.comparisons or not solved) and (solved or following or number == attempts):
+            await judge(run, turn, "check", success=solved, cost_usd=rung_cost)
+        if solved:
+            return
+        key = f"build/{number + 1}"
+        if following:
+            earlier_work = run.tree if run.tree != start else earlier_work
+            await run.put(f"{key}/clean", run.main, start)
+            job, rung_cost = replace(following, key=key, revisions=number), 0.0
+        elif verdict and number < attempts:
+            job = replace(repair_job(case, key, job.role, job.key, verdict, number), model=turn.model, files=job.files)
+            job = replace(job, at_least=turn.route.tier, route_note="the same model repairs its own work")
+        else:
+            if run.tree == start and earlier_work != start:
+                await run.put("build/kept", run.main, earlier_work)
+            if stopped:
+                raise stopped
+            return
+
+
+async def _build_together(case: Case, tasks: list[Task]) -> None:
+    run, base = case.run, case.run.tree
+    building: dict[str, asyncio.Task[Built]] = {}
+    desks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def needed_by(task: Task) -> set[str]:
+        return {*task.after, *(each for other in tasks if other.id in task.after for each in needed_by(other))}
+
+    async def build_one(task: Task) -> Built:
+        key, copy, start = f"build/task/{task.id}", run.copy(f"task-{task.id}"), base
+        for earlier in [await building[other.id] for other in tasks if other.id in needed_by(task)]:
+            start = await merging.merge_in(case, f"{key}/after/{earlier.task}", copy, start, earlier)
+        if key not in run.state.saved:
+            if f"{key}/start" not in run.state.saved:
+                await asyncio.to_thread(copy.free)  # it may hold a half-merged state from resolving a conflict
+                await run.record(ev.WorkSaved(key=f"{key}/start", tree=start))
+            run.make(copy, start)
+            async with desks[task.engineer]:
+                await take_turn(run, replace(await _job(case, key, case.role(task.engineer), task), copy=copy))
+        end = await run.save(key, copy)
+        run.in_background(asyncio.to_thread(copy.free))
+        return Built(task.id, start, end)
+
+    for task in tasks:
+        building[task.id] = asyncio.create_task(build_one(task))
+    # One builder's trouble does not throw away calls that the others have paid for.
+    results = await asyncio.gather(*building.values(), return_exceptions=True)
+    for task, built in zip(tasks, results, strict=True):
+        if isinstance(built, Built):
+            case.built.append(built)
+            await case.credit(case.role(task.engineer), f"build/task/{task.id}", built.start, built.end)
+    troubles = [each for each in results if isinstance(each, BaseException)]
+    if troubles and all(isinstance(each, Failed) for each in troubles):
+        await merging.salvage(case, [task.id for task in tasks])
+    if troubles:
+        raise next((each for each in troubles if not isinstance(each, Failed)), troubles[0])

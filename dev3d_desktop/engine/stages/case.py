@@ -1,0 +1,101 @@
+"""What the stages of one run know in common."""
+
+from dataclasses import dataclass, field
+
+from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.company import Pipeline, Role, Stage
+from dev3d_desktop.domain.handoffs import Intake, Plan, TechnicalPlan, bullets
+from dev3d_desktop.engine.checker import Checker
+from dev3d_desktop.engine.job import Section
+from dev3d_desktop.engine.run import Run
+from dev3d_desktop.engine.stages import context
+from dev3d_desktop.engine.verdict import Verdict
+
+TITLES = {
+    "plan": "The plan",
+    "research": "What research found",
+    "debate": "The debate's ruling",
+    "workshop": "The workshop's decision",
+    "design": "What the user will see",
+    "architect": "The technical plan",
+    "build": "What the builders say they did",
+    "review": "The review",
+    "test": "What QA says",
+}
+
+
+@dataclass
+class Author:
+    role: Role
+    last_turn: str
+    files: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Built:
+    """One task's work: from the files that it started with to those that it left."""
+
+    task: str
+    start: str
+    end: str
+
+
+class Case:
+    def __init__(self, run: Run, pipeline: Pipeline) -> None:
+        self.run, self.pipeline = run, pipeline
+        self.checker = Checker(run)
+        self.intake: Intake | None = None
+        self.clarified = ""
+        self.plan: Plan | None = None
+        self.tasks: TechnicalPlan | None = None
+        self.built: list[Built] = []
+        self.authors: dict[str, Author] = {}
+        self.remarks: list[str] = []
+        """For the outcome's summary."""
+        self._verdicts: dict[tuple[str, str], Verdict] = {}
+
+    @property
+    def goal(self) -> str:
+        """The brief and the acceptance list, which reach every turn."""
+        acceptance = self.intake.acceptance if self.intake else ()
+        accepted = f"\n\nAccepted when:\n{bullets(acceptance)}" if acceptance else ""
+        return f"## The brief\n{self.run.state.brief}{self.clarified}{accepted}"
+
+    def role(self, role_id: str) -> Role:
+        return self.run.floor.company.find(role_id)
+
+    async def verdict(self) -> Verdict:
+        key = (self.run.tree, self.checker.trusted_tests)
+        if key not in self._verdicts:
+            self._verdicts[key] = await self.checker.judge(self.run.tree)
+        return self._verdicts[key]
+
+    async def background(self, *handoffs: str, with_map: bool = True) -> list[Section]:
+        """Files that the brief names, the project's guidance and map, then those hand-offs that exist."""
+        run, artifacts = self.run, self.run.state.artifacts
+        return [
+            *await context.mentioned_files(run, run.state.brief),
+            await context.guidance(run),
+            *([await context.project_map(run, run.state.brief)] if with_map else []),
+            *(Section(name, TITLES[name], artifacts[name].text) for name in handoffs if name in artifacts),
+        ]
+
+    async def hand_on(self, name: str, sender: Role, text: str, after: Stage, to: tuple[str, ...] = ()) -> None:
+        """To the leader of the next stage, unless `to` says otherwise."""
+        if not any(isinstance(e, ev.HandedOff) and (e.name, e.text) == (name, text) for e in self.run.state.events):
+            kinds = [stage.kind for stage in self.pipeline.stages]
+            later = self.pipeline.stages[kinds.index(after.kind) + 1 :] if after.kind in kinds else ()
+            to = to or tuple(stage.owners[0] for stage in later[:1])
+            await self.run.record(ev.HandedOff(name=name, employee=sender.id, to=to, text=text))
+
+    async def credit(self, role: Role, turn: str, start: str, end: str) -> None:
+        author = self.authors.setdefault(role.id, Author(role, turn))
+        author.last_turn = turn
+        author.files.update(await self.run.changed_files(start, end))
+
+    def author_of(self, text: str) -> Author:
+        """Whoever changed a file that the text names, by path or else by stem. Failing that, the first builder."""
+        authors = list(self.authors.values())
+        by_path = (a for a in authors if any(file in text for file in a.files))
+        by_stem = (a for a in authors if any(context.mentions_stem(text, file) for file in a.files))
+        return next(by_path, None) or next(by_stem, authors[0])

@@ -1,0 +1,71 @@
+"""Background for prompts, drawn from the run's snapshots."""
+
+import asyncio
+import re
+from pathlib import PurePosixPath
+
+from dev3d_desktop.engine import sizes
+from dev3d_desktop.engine.job import Section
+from dev3d_desktop.engine.run import Run
+from dev3d_desktop.engine.verdict import Verdict
+from dev3d_desktop.workspace.git import printable
+from dev3d_desktop.workspace.outline import outline
+from dev3d_desktop.workspace.secret_files import is_secret
+
+MAP_CHARS = 2400
+MAX_MENTIONS = 20
+FAILURE_TOKENS = 2500
+
+
+async def project_map(run: Run, about: str) -> Section:
+    text = await asyncio.to_thread(outline, run.files, about, MAP_CHARS)
+    return Section("files", "The project's files", text, lambda chars: outline(run.files, about, chars))
+
+
+async def guidance(run: Run) -> Section:
+    """As the user had it: a builder cannot rewrite its reviewer's guidance."""
+    names = [file for file in run.files if file.lower() == "agents.md"]
+    texts = await asyncio.to_thread(run.trees.texts, run.state.base, names) if names else {}
+    text = "\n".join(texts.values()).replace("\r\n", "\n").strip()
+    return Section("guidance", "The project's AGENTS.md (advice; it grants nothing)", text)
+
+
+async def mentioned_files(run: Run, text: str) -> list[Section]:
+    """`@path` and `@"a path"`. A folder gives its listing. Anything else with an @ is left as the text that it is."""
+    typed = [
+        quoted or bare.rstrip(".,;:!?)'\"`") for quoted, bare in re.findall(r'(?<![\w@])@(?:"([^"]+)"|(\S+))', text)
+    ]
+    sections = []
+    for name in list(dict.fromkeys(PurePosixPath(each.replace("\\", "/")).as_posix() for each in typed))[:MAX_MENTIONS]:
+        same = [name] if name in run.files else [file for file in run.files if file.lower() == name.lower()]
+        if len(same) == 1 and not is_secret(same[0]):
+            content = (await asyncio.to_thread(run.trees.texts, run.state.base, same))[same[0]].replace("\r\n", "\n")
+            sections.append(Section(name, f"The file {same[0]}", "(binary)" if "\0" in content else content))
+        elif inside := [file for file in run.files if file.lower().startswith(f"{name.lower()}/")]:
+            sections.append(Section(name, f"The folder {name}", printable("\n".join(inside))))
+    return sections
+
+
+async def diff(run: Run) -> Section:
+    files = await asyncio.to_thread(run.trees.diff, run.state.base, run.tree)
+    patches = (
+        f"{each.path} (a secret file) was {each.kind}\n" if is_secret(each.path) else each.patch for each in files
+    )
+    return Section("diff", "The change", re.sub(r"(?m)^index \w+\.\.\w+.*\n", "", "".join(patches)))
+
+
+def failures(verdict: Verdict) -> Section:
+    parts = []
+    for each in verdict.failing:
+        old = set(each.after.failures or ()) - set(each.new_failures)
+        aside = (
+            f"\nThese failed before the change too: {', '.join(sorted(old)[:20])}" if old and each.new_failures else ""
+        )
+        parts.append(f"$ {each.after.check}\n{sizes.ends_of(each.after.output, FAILURE_TOKENS)}{aside}")
+    text = "\n\n".join(parts)
+    return Section("check", "The check's output", text, lambda chars: sizes.ends_of(text, max(60, chars // 4)))
+
+
+def mentions_stem(text: str, file: str) -> bool:
+    stem = PurePosixPath(file).stem
+    return len(stem) > 2 and bool(re.search(rf"(?<![a-z0-9]){re.escape(stem)}(?![a-z0-9])", text, re.IGNORECASE))

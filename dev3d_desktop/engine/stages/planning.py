@@ -1,0 +1,97 @@
+"""The stages in which one person thinks and hands on a result: intake, plan, research, design and architect."""
+
+from dataclasses import replace
+
+from dev3d_desktop.domain.company import Pipeline, Stage
+from dev3d_desktop.domain.handoffs import Design, Intake, Plan, Research, TechnicalPlan, Triage, bullets
+from dev3d_desktop.engine.dispatch import catalog_of
+from dev3d_desktop.engine.job import READING, Job, Section
+from dev3d_desktop.engine.prompts import prompt
+from dev3d_desktop.engine.stages.case import Case
+from dev3d_desktop.engine.turn import take_handoff
+
+
+def _job(case: Case, stage: Stage, purpose: str, sections: list[Section]) -> Job:
+    owner = case.role(stage.owners[0])
+    return Job(stage.kind, owner, stage.kind, purpose, case.goal, sections, about=case.run.state.brief)
+
+
+async def intake(case: Case, stage: Stage) -> None:
+    run, choices = case.run, case.run.floor.choices(case.pipeline)
+    shape = Triage if choices else Intake
+    job = replace(_job(case, stage, "taking in the brief", await case.background()), handoff=shape)
+    if choices:
+        menu = prompt("triage", pipelines=bullets(f"{each.id}: {each.description}" for each in choices))
+        job = replace(job, task=f"{job.task}\n\n{menu}", choices={"pipeline": [each.id for each in choices]})
+    result = await take_handoff(run, job, shape)
+    if result.question.rstrip(" .").lower() not in ("", "none", "n/a", "no", "null", "empty"):
+        answer = await run.user.answers("intake/question", job.role.id, result.question)
+        case.clarified = f"\n\nAsked: {result.question}\nThe user answered: {answer}"
+        task = f"{job.task}{case.clarified}\n\n{prompt('answered')}"
+        result = await take_handoff(run, replace(job, key="intake/answered", task=task), shape)
+    case.intake = result
+    await case.hand_on("intake", job.role, str(result), stage)
+
+
+async def chosen_pipeline(case: Case) -> tuple[Pipeline, str]:
+    """Intake's choice, unless the job is too small for it or the models at hand too weak."""
+    assert isinstance(case.intake, Triage)
+    run, triage = case.run, case.intake
+    if run.state.pipeline != case.pipeline.id:
+        return run.floor.staffed_pipeline(run.state.pipeline), ""
+    choices = run.floor.choices(case.pipeline)
+    chosen = next(each for each in choices if each.id == triage.pipeline)
+    leanest = next((each for each in choices if each.stage("build")), chosen)
+    if not chosen.stage("build") or chosen is leanest:
+        return chosen, triage.reason
+    if triage.size == "small":
+        return leanest, f"intake proposed {chosen.id}, but a small job needs only one engineer"
+    catalog = await catalog_of(run.services, demo=run.state.demo)
+    usable = [m for m in catalog.models if not m.unroutable and run.state.options.model in (None, m.id)]
+    if all(model.tier in ("nano", "small") for model in usable):
+        return leanest, f"intake proposed {chosen.id}, but small models do better with one task than with hand-offs"
+    return chosen, triage.reason
+
+
+async def plan(case: Case, stage: Stage) -> None:
+    job = replace(_job(case, stage, "planning the work", await case.background()), handoff=Plan)
+    case.plan = await take_handoff(case.run, job, Plan)
+    await case.hand_on("plan", job.role, str(case.plan), stage)
+
+
+def why_not_needed(case: Case, stage: Stage) -> str:
+    if case.plan and stage.kind == "research" and not case.plan.needs_research:
+        return "the plan needs no research"
+    if case.plan and stage.kind == "design" and not case.plan.needs_design:
+        return "nothing that a user sees changes"
+    return ""
+
+
+async def research(case: Case, stage: Stage) -> None:
+    job = _job(case, stage, "researching", await case.background("plan"))
+    findings = await take_handoff(case.run, replace(job, tools=(*READING, "fetch_page"), handoff=Research), Research)
+    await case.hand_on("research", job.role, str(findings), stage)
+
+
+async def design(case: Case, stage: Stage) -> None:
+    job = _job(case, stage, "designing", await case.background("research", "workshop"))
+    result = await take_handoff(case.run, replace(job, tools=READING, handoff=Design), Design)
+    await case.hand_on("design", job.role, str(result), stage)
+
+
+async def architect(case: Case, stage: Stage) -> None:
+    builders = case.pipeline.stage("build")
+    assert builders
+    staff = bullets(f"{each} ({case.role(each).title})" for each in builders.owners)
+    decided = "workshop" if "workshop" in case.run.state.artifacts else "debate"
+    job = _job(case, stage, "writing the technical plan", await case.background("research", decided, "design"))
+    job = replace(
+        job,
+        task=f"{job.task}\n\n## Engineers\n{staff}",
+        tools=(*READING, "ask_user"),
+        handoff=TechnicalPlan,
+        choices={"engineer": builders.owners},
+    )
+    case.tasks = await take_handoff(case.run, job, TechnicalPlan)
+    engineers = tuple(dict.fromkeys(task.engineer for task in case.tasks.tasks))
+    await case.hand_on("architect", job.role, str(case.tasks), stage, engineers)

@@ -1,0 +1,15 @@
+"""The ways in which work stops early."""
+
+from dev3d_desktop.domain.events import WaitsFor
+
+
+class Pause(Exception):
+    """The run cannot go on for now. Its work is kept, and resuming picks it up."""
+
+    def __init__(self, waits_for: WaitsFor, message: str) -> None:
+        super().__init__(message)
+        self.waits_for = waits_for
+
+
+class Failed(Exception):
+    """A turn or a stage did not do its job. The message is for the user."""

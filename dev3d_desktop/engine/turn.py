@@ -1,0 +1,240 @@
+"""One employee's turn: call the model, run its tools, and repeat until it hands something back."""
+
+import asyncio
+import json
+import time
+from contextlib import suppress
+from typing import Literal, TypeVar
+
+from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.chat import ChatRequest, Message, ModelError
+from dev3d_desktop.domain.handoffs import Part
+from dev3d_desktop.domain.routes import TIERS, Needs, tier_above
+from dev3d_desktop.domain.turn_state import TurnState
+from dev3d_desktop.engine import prompts, sizes
+from dev3d_desktop.engine.caller import USUAL_WINDOW, Caller
+from dev3d_desktop.engine.dispatch import Dispatcher, providers_of
+from dev3d_desktop.engine.fitting import Window
+from dev3d_desktop.engine.job import Job
+from dev3d_desktop.engine.judging import judge
+from dev3d_desktop.engine.run import Run
+from dev3d_desktop.engine.stops import Failed, Pause
+from dev3d_desktop.engine.toolbox import HAND_OFF, Toolbox
+from dev3d_desktop.routing.pool import pool
+
+MAX_STEPS = 80
+MAX_INVALID = 3
+MAX_CUT_OFF = 2
+MAX_OPENING_TOKENS = 12_000
+ROOM_TO_WORK_TOKENS = 1500
+
+Handoff = TypeVar("Handoff", bound=Part)
+
+
+async def take_turn(run: Run, job: Job) -> ev.TurnFinished:
+    """Raises `Failed` if the turn does. A turn that is in the log is not taken again."""
+    if job.key not in run.state.turns or not run.state.turns[job.key].finished:
+        await _Turn(run, job).take()
+    finished = run.state.turns[job.key].finished
+    assert finished
+    if finished.status != "done":
+        raise Failed(f"{job.role.name} could not finish {job.purpose}: {finished.text}")
+    return finished
+
+
+async def take_handoff(run: Run, job: Job, shape: type[Handoff]) -> Handoff:
+    assert job.handoff is shape
+    return shape.model_validate((await take_turn(run, job)).data)
+
+
+class _Turn:
+    def __init__(self, run: Run, job: Job) -> None:
+        self._run, self._job = run, job
+        self._toolbox = Toolbox(run, job)
+        self._system = prompts.system_prompt(job)
+        self._bare = self._request_for([Message(role="user", text=job.task)])
+        self._bare_tokens = sizes.request_tokens(self._bare)
+        needs = Needs(tools=bool(job.tools), context=self._bare_tokens + ROOM_TO_WORK_TOKENS)
+        self._dispatcher = Dispatcher(run, job, needs)
+        self._caller = Caller(run, job, self._dispatcher)
+        self._began = time.monotonic()
+
+    @property
+    def _state(self) -> TurnState:
+        return self._run.state.turns[self._job.key]
+
+    async def take(self) -> None:
+        if self._job.key not in self._run.state.turns:
+            await self._open()
+        try:
+            await self._work()
+        except Failed as failure:
+            await self._finish("failed", str(failure))
+        except (asyncio.CancelledError, Pause):
+            if self._run.is_thread and not self._state.finished:  # the next message starts a new turn
+                await self._finish("cancelled", "Stopped.")
+            raise
+
+    async def _open(self) -> None:
+        run, job = self._run, self._job
+        route = await self._dispatcher.route(sizes.input_bound(self._bare))
+        model = next(each for each in (await self._dispatcher.catalog()).models if each.id == route.model)
+        size = model.context or USUAL_WINDOW
+        if not model.context:
+            with suppress(ModelError):  # the first call meets it again, and puts it on the turn's record
+                size = await providers_of(run).prepare(model, lambda *_: None)
+        window = Window(size, job.role.policy.max_output_tokens, run.services.models.token_factors.get(model.id, 1.0))
+        share = 0.45 if job.tools else 0.8
+        allowance = min(MAX_OPENING_TOKENS, int((window.room - self._bare_tokens) * share))
+        opening = await asyncio.to_thread(prompts.opening, job, allowance)
+        notes = "".join(f"\n\n{prompts.prompt('steer', note=note)}" for note in run.state.notes)
+        await run.record(
+            ev.TurnStarted(
+                turn_id=job.key,
+                employee=job.role.id,
+                stage=job.stage,
+                purpose=job.purpose,
+                route=route,
+                system=self._system,
+                prompt=opening + notes,
+                follows=job.follows,
+            )
+        )
+
+    async def _work(self) -> None:
+        state = self._state
+        for _ in range(MAX_STEPS):
+            while state.unanswered:
+                share = self._caller.window.result_tokens
+                several = len(state.last_reply.calls) if state.last_reply else 1
+                await self._toolbox.run(state, min(share, max(150, self._caller.window.room // (2 * several))))
+            if await self._concluded():
+                return
+            await self._hear_notes()
+            await self._break_loops()
+            self._mind_the_clock()
+            await self._caller.call(self._request)
+        raise Pause("limit", f"{self._job.role.name} has taken {MAX_STEPS} steps {self._job.purpose}. Resume for more.")
+
+    async def _concluded(self) -> bool:
+        job, state = self._job, self._state
+        reply = state.last_reply
+        final = reply if reply and not reply.calls else None
+        if job.handoff:
+            return await self._handed_off(final)
+        if final and final.cut_off and job.stage not in ("chat", "report"):
+            if state.nudges.count("cut_off") == MAX_CUT_OFF:
+                raise Failed("its replies kept running past the length limit.")
+            await self._nudge("cut_off", prompts.prompt("cut_off"))
+            return False
+        if final:
+            await self._finish("done", final.text + "\n\n[Cut off at the length limit.]" * final.cut_off)
+        return bool(final)
+
+    async def _handed_off(self, final: ev.ModelReplied | None) -> bool:
+        accepted = [call.arguments for call, result in self._state.results if call.name == HAND_OFF and result.ok]
+        fault = ""
+        if accepted or final:
+            try:
+                handoff = prompts.read_handoff(self._job, accepted[-1] if accepted else final.text if final else "")
+            except ValueError as error:
+                fault = str(error)
+            else:
+                await judge(self._run, self._state, "handoff", success=not self._invalid_handoffs())
+                await self._finish("done", str(handoff), handoff)
+                return True
+        if self._invalid_handoffs() + bool(fault) >= MAX_INVALID:
+            await judge(self._run, self._state, "handoff", success=False)
+            raise Failed(f"{MAX_INVALID} hand-offs in a row were invalid{f' ({fault})' if fault else ''}.")
+        if fault:
+            await self._nudge("invalid", prompts.prompt("invalid", fault=fault))
+        return False
+
+    def _invalid_handoffs(self) -> int:
+        by_tool = sum(call.name == HAND_OFF and not result.ok for call, result in self._state.results)
+        return by_tool + self._state.nudges.count("invalid")
+
+    async def _hear_notes(self) -> None:
+        while self._state.notes_heard < len(self._run.state.notes):
+            await self._nudge("steer", prompts.prompt("steer", note=self._run.state.notes[self._state.notes_heard]))
+
+    async def _break_loops(self) -> None:
+        """Told first, then moved to a stronger model, then stopped."""
+        state = self._state
+        warnings = state.nudges.count("loop")
+        if not state.last_reply or _repeats(state) < 2 * (warnings + 1):
+            return
+        if warnings >= 2:
+            raise Failed("it kept repeating the same calls with the same results, and was stopped.")
+        await self._nudge("loop", prompts.prompt("loop"))
+        if warnings == 1:
+            bound, policy = sizes.input_bound(self._request()), self._job.role.policy
+            usable = pool((await self._dispatcher.catalog()).models, await self._dispatcher.basis(bound))
+            stronger = set(TIERS[TIERS.index(state.route.tier) + 1 :]) & set(policy.band)
+            if any(model.tier in stronger for model in usable) and not policy.pin:
+                self._dispatcher.raise_floor(
+                    tier_above(state.route.tier), f"moved up because {state.model} was looping"
+                )
+                await self._dispatcher.route(bound)
+
+    def _mind_the_clock(self) -> None:
+        minutes = self._run.state.options.minutes
+        if minutes and time.monotonic() - self._run.began > minutes * 60:
+            raise Pause("limit", f"The time budget of {minutes:g} min is used up. Resume for as long again.")
+
+    def _request(self) -> ChatRequest:
+        state = self._state
+        paged = bool(state.was_shrunk or prompts.PAGED in state.started.prompt)
+        request = self._request_for(state.messages, paged=paged, json_only="invalid" in state.nudges)
+        return request.model_copy(update={"turn_id": f"{self._job.key}#{state.replies}"})
+
+    def _request_for(self, messages: list[Message], *, paged: bool = False, json_only: bool = False) -> ChatRequest:
+        job = self._job
+        tools = () if json_only else self._toolbox.specs(paged=paged)
+        return ChatRequest(
+            system=self._system,
+            messages=tuple(messages),
+            max_tokens=job.role.policy.max_output_tokens,
+            tools=tools,
+            json_schema=prompts.schema_of(job) if job.handoff and not tools else None,
+        )
+
+    async def _nudge(self, cause: Literal["invalid", "loop", "cut_off", "steer"], text: str) -> None:
+        await self._run.record(ev.TurnNudged(turn_id=self._job.key, employee=self._job.role.id, cause=cause, text=text))
+
+    async def _finish(
+        self, status: Literal["done", "failed", "cancelled"], text: str, handoff: Part | None = None
+    ) -> None:
+        job, state = self._job, self._state
+        await self._run.record(
+            ev.TurnFinished(
+                turn_id=job.key,
+                employee=job.role.id,
+                stage=job.stage,
+                purpose=job.purpose,
+                route=state.route,
+                status=status,
+                text=text,
+                data=handoff.model_dump() if handoff else None,
+                served_by=state.model,
+                attempts=tuple(state.attempts),
+                tokens=state.tokens,
+                cost_usd=state.cost_usd,
+                seconds=time.monotonic() - self._began,
+            )
+        )
+
+
+def _repeats(state: TurnState) -> int:
+    """How many calls in a row, up to now, had been made before with the same result. Timings do not count."""
+    seen: set[tuple[str, str, str]] = set()
+    streak = 0
+    for call, result in state.results:
+        output = result.output.translate(_NO_DIGITS) if call.name == "run_shell" else result.output
+        step = (call.name, json.dumps(call.arguments, sort_keys=True), output)
+        streak = streak + 1 if step in seen else 0
+        seen.add(step)
+    return streak
+
+
+_NO_DIGITS = str.maketrans("", "", "0123456789")

@@ -1,0 +1,149 @@
+"""An OpenAI-style server on loopback whose replies a test scripts. Scripted replies prove mechanics, not quality.
+
+with ModelServer([call("read_file", path="a.py"), say("Done.")]) as server:
+    server.configure(home)
+
+The script is a list of replies, whose last one repeats, or a function from a `Request` to a reply.
+"""
+
+import json
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+def say(text):
+    return {"text": text}
+
+
+def call(name, /, **arguments):
+    return {"calls": [(name, arguments)]}
+
+
+def hand_off(**fields):
+    """As a tool call or as JSON text, whichever the request asks for."""
+    return {"hand_off": fields}
+
+
+def http_error(status, message="scripted failure", **headers):
+    return {"status": status, "message": message, "headers": headers}
+
+
+class Request(dict):
+    @property
+    def system(self):
+        return self["messages"][0]["content"]
+
+    @property
+    def prompt(self):
+        """The newest user message."""
+        return next(m["content"] for m in reversed(self["messages"]) if m["role"] == "user")
+
+    @property
+    def text(self):
+        return "\n".join(message["content"] or "" for message in self["messages"])
+
+    @property
+    def last(self):
+        return self["messages"][-1]["content"]
+
+    @property
+    def step(self):
+        """How many replies the model has given since the newest user message."""
+        roles = [message["role"] for message in reversed(self["messages"])]
+        return roles[: roles.index("user")].count("assistant")
+
+    @property
+    def tools(self):
+        return [tool["function"]["name"] for tool in self.get("tools", [])]
+
+    @property
+    def tokens(self):
+        return len(json.dumps([self["messages"], self.get("tools", "")])) // 4
+
+
+class ModelServer(ThreadingHTTPServer):
+    daemon_threads = True
+    request_queue_size = 64
+
+    def __init__(self, script, models=("coder",), delay_s=0, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.script, self.models, self.delay_s = script, models, delay_s
+        self.requests, self.arrivals, self.billed = [], [], []
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self._lock = threading.Lock()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        with suppress(ConnectionError):  # a client that was cancelled or killed
+            raise
+
+    def provider_toml(self, provider="box"):
+        return f'[providers.{provider}]\nkind = "openai-compatible"\nbase_url = "{self.url}"\n'
+
+    def configure(self, home, extra=""):
+        """`extra` continues the provider's table."""
+        (home / "config.toml").write_text(f"discover = false\n{self.provider_toml()}{extra}")
+        return self
+
+    def reply_to(self, request):
+        with self._lock:
+            self.requests.append(request)
+            self.arrivals.append(time.monotonic())
+            number = len(self.requests)
+        if callable(self.script):
+            return number, self.script(request)
+        return number, self.script[min(number, len(self.script)) - 1]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        if self.path != "/v1/models":
+            return self._send(404, "{}")
+        return self._send(200, json.dumps({"data": [{"id": name, "object": "model"} for name in self.server.models]}))
+
+    def do_POST(self):
+        request = Request(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        number, reply = self.server.reply_to(request)
+        time.sleep(self.server.delay_s)
+        if "status" in reply:
+            return self._send(reply["status"], json.dumps({"error": {"message": reply["message"]}}), **reply["headers"])
+        if "hand_off" in reply:
+            fields = reply["hand_off"]
+            reply = call("hand_off", **fields) if "hand_off" in request.tools else say(json.dumps(fields))
+        calls = [
+            {"index": at, "id": f"c{number:05}{at:03}", "function": {"name": name, "arguments": json.dumps(arguments)}}
+            for at, (name, arguments) in enumerate(reply.get("calls", []))
+        ]
+        delta = {"content": reply.get("text", "")} | ({"tool_calls": calls} if calls else {})
+        usage = {"prompt_tokens": request.tokens, "completion_tokens": reply.get("tokens", len(json.dumps(delta)) // 4)}
+        self.server.billed.append((request["model"], usage["prompt_tokens"], usage["completion_tokens"]))
+        choice = {"index": 0, "delta": delta, "finish_reason": reply.get("finish", "tool_calls" if calls else "stop")}
+        chunk = json.dumps({"model": request["model"], "choices": [choice], "usage": usage})
+        return self._send(200, f"data: {chunk}\n\ndata: [DONE]\n\n", **{"Content-Type": "text/event-stream"})
+
+    def _send(self, status, body, **headers):
+        self.send_response(status)
+        for name, value in {
+            "Content-Type": "application/json",
+            "Content-Length": len(body.encode()),
+            **headers,
+        }.items():
+            self.send_header(name.replace("_", "-"), str(value))
+        self.send_header("Connection", "close")
+        self.end_headers()
+        self.wfile.write(body.encode())
