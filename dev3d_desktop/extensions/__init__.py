@@ -1,0 +1,1 @@
+"""Plugins, skills and MCP servers: what users add to the app."""
