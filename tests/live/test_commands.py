@@ -59,9 +59,9 @@ def test_a_solo_run_makes_a_real_call_and_ends_truthfully(live, dev3d, project):
     last = json.loads(finished.stdout.splitlines()[-1])
     diff = subprocess.run([DEV3D, "diff", last["run_id"]], capture_output=True, text=True).stdout
     fixed = any(line.startswith("+") and "a + b" in line for line in diff.partition("calc.py")[2].splitlines())
-    assert (last["status"], last["verified"], finished.returncode) == (
-        ("done", True, 0) if fixed else ("failed", False, 1)
-    )
+    asked = any(event["subject"].strip() for event in events_of(finished, "user.asked"))
+    truthful = ("paused", False, 3) if asked else ("done", True, 0) if fixed else ("failed", False, 1)
+    assert (last["status"], last["verified"], finished.returncode) == truthful
     assert (project / "calc.py").read_text() == BUGGY
 
     if live.kind == "llamacpp":  # Ollama does not report its cache
