@@ -1,0 +1,215 @@
+"""Every action once. The menus, the keys, the buttons and Ctrl+K all come from this table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMainWindow, QMenu
+
+from dev3d_desktop.domain.company import Role
+from dev3d_desktop.ui import desktop
+from dev3d_desktop.ui.dialogs import people, runs
+from dev3d_desktop.ui.dialogs.jump import Jump
+from dev3d_desktop.ui.dialogs.pipelines import PipelineSheet
+from dev3d_desktop.ui.dialogs.route import inspect_route
+from dev3d_desktop.ui.dialogs.settings import open_settings
+from dev3d_desktop.ui.kit.forms import edited
+from dev3d_desktop.ui.kit.sheets import choose_folder, confirm, save_as
+from dev3d_desktop.ui.kit.tasks import Work
+from dev3d_desktop.ui.model.open_floor import OpenFloor
+from dev3d_desktop.ui.model.run_commands import RunCommands
+from dev3d_desktop.ui.model.workbench import Workbench
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    title: str
+    key: str
+    act: Callable[[], object]
+    enabled: Callable[[], object] = lambda: True
+
+
+class Actions(dict[str, QAction]):
+    def __init__(self, window: QMainWindow, bench: Workbench) -> None:
+        super().__init__()
+        self._window, self._bench = window, bench
+        self._entries: list[Entry] = []
+        self.menus: dict[str, QMenu] = {}
+        table = {"&Floor": self._floor(), "&Run": self._run(), "&People": self._people(), "&View": self._view()}
+        for title, entries in table.items():
+            menu = self.menus[title.strip("&")] = window.menuBar().addMenu(title)
+            for entry in entries:
+                self._add(menu, entry)
+        bench.changed.connect(self.refresh)
+        self.refresh()
+
+    def refresh(self) -> None:
+        for entry in self._entries:
+            self[entry.id].setEnabled(bool(entry.enabled()))
+
+    def _add(self, menu: QMenu, entry: Entry | None) -> None:
+        if not entry:
+            menu.addSeparator()
+            return
+        action = self[entry.id] = menu.addAction(entry.title)
+        action.setShortcut(entry.key)
+        # Asked again, because `refresh` runs a moment behind the state.
+        action.triggered.connect(lambda: entry.enabled() and entry.act())
+        self._entries.append(entry)
+
+    def _floor(self) -> list[Entry | None]:
+        bench, window, spawn = self._bench, self._window, self._bench.tasks.spawn
+        return [
+            Entry(
+                "open",
+                "Open a folder…",
+                "Ctrl+O",
+                lambda: choose_folder(window, lambda at: spawn(bench.open_floor(at))),
+            ),
+            Entry("demo", "Watch the demo", "", lambda: spawn(bench.start_demo())),
+            Entry("next_floor", "Next floor", "Ctrl+Tab", self._next_floor, lambda: len(bench.floors) > 1),
+            self._on_floor("close_floor", "Close this floor", "Ctrl+W", self._close_floor),
+            None,
+            self._on_floor("pipelines", "Pipelines…", "", self._edit_pipelines),
+            self._on_floor("export_csv", "Export spend as CSV…", "", self._export_csv),
+            Entry("settings", "Settings…", "Ctrl+,", lambda: spawn(open_settings(window, bench))),
+            None,
+            Entry("quit", "Quit", "Ctrl+Q", window.close),
+        ]
+
+    def _run(self) -> list[Entry | None]:
+        bench, on_run = self._bench, self._on_run
+
+        def asking(act: Callable[[QMainWindow, Workbench, RunCommands], Work]) -> Callable[[RunCommands], Work]:
+            return partial(act, self._window, bench)
+
+        return [
+            self._showing("brief", "Write a brief", "Ctrl+N", lambda: bench.current),
+            self._showing("note", "Steer or follow up", "Ctrl+J", lambda: bench.run),
+            on_run("pause", "Pause", "Ctrl+P", RunCommands.pause, "live"),
+            on_run("resume", "Resume", "Ctrl+R", asking(runs.resume), "can_resume"),
+            on_run("cancel", "Cancel the run", "Ctrl+.", RunCommands.cancel, "live"),
+            None,
+            on_run("apply", "Apply the change", "Ctrl+Shift+A", asking(runs.apply), "can_apply"),
+            on_run("undo", "Undo the apply", "Ctrl+Shift+U", RunCommands.undo, "can_undo"),
+            on_run("update", "Redo it on my current files", "", RunCommands.update, "can_apply"),
+            on_run("accept", "Accept its edits to tests", "", RunCommands.accept_test_edits, "can_accept"),
+            on_run("discard", "Discard…", "", asking(runs.discard), "can_discard"),
+            None,
+            on_run("open_editor", "Open the copy in an editor", "Ctrl+E", partial(self._open, "editor"), "has_copy"),
+            on_run(
+                "open_terminal", "Open the copy in a terminal", "Ctrl+T", partial(self._open, "terminal"), "has_copy"
+            ),
+            on_run("open_copy", "Show the copy's folder", "", partial(self._open, "file manager"), "has_copy"),
+            None,
+            Entry("replay", "Replay", "Ctrl+Shift+R", bench.start_replay, lambda: bench.run),
+            Entry("live", "Back to live", "Ctrl+Shift+L", bench.stop_replay, lambda: bench.replay),
+            on_run("export_markdown", "Export as Markdown…", "", asking(runs.export_markdown), "run"),
+            on_run("export_json", "Export as JSON…", "", asking(runs.export_json), "run"),
+        ]
+
+    def _people(self) -> list[Entry | None]:
+        bench = self._bench
+        return [
+            self._showing("thread", "Message this person", "Ctrl+M", lambda: bench.person),
+            Entry(
+                "route",
+                "Inspect their last route…",
+                "Ctrl+Shift+I",
+                self._inspect,
+                lambda: bench.person and bench.person.last_route,
+            ),
+            self._on_person("edit_person", "Edit this person…", "F2", people.edit),
+            self._on_person("let_go", "Let this person go…", "", people.let_go),
+            None,
+            self._on_floor("hire", "Hire…", "", partial(people.hire, self._window, bench)),
+        ]
+
+    def _view(self) -> list[Entry | None]:
+        showing = self._showing
+        return [
+            Entry("jump", "Jump to…", "Ctrl+K", lambda: Jump(self._window, self._bench, self.values())),
+            None,
+            showing("office", "Office", "Ctrl+1"),
+            showing("review", "Review", "Ctrl+2"),
+            showing("activity", "Activity", "Ctrl+3"),
+            showing("costs", "Routing and cost", "Ctrl+4"),
+            None,
+            showing("org", "Org chart", "Ctrl+5"),
+            showing("run", "Run", "Ctrl+6"),
+            showing("person", "Person", "Ctrl+7"),
+            showing("inbox", "Inbox", "Ctrl+I"),
+            None,
+            showing("waiting", "Go to whoever has waited longest", ""),
+            showing("whole_floor", "See the whole floor", ""),
+            showing("layout", "Put the docks back", ""),
+            None,
+            *(
+                Entry(f"theme_{name}", f"{name.capitalize()} theme", "", partial(self._set, theme=name))
+                for name in ("light", "dark", "system")
+            ),
+        ]
+
+    def _showing(self, part: str, title: str, key: str, enabled: Callable[[], object] = lambda: True) -> Entry:
+        return Entry(part, title, key, lambda: self._bench.wants.emit(part, ""), enabled)
+
+    def _on_floor(self, name: str, title: str, key: str, act: Callable[[OpenFloor], Work]) -> Entry:
+        bench = self._bench
+
+        def run() -> None:
+            if bench.current:
+                bench.tasks.spawn(act(bench.current))
+
+        return Entry(name, title, key, run, lambda: bench.current)
+
+    def _on_person(
+        self, name: str, title: str, key: str, act: Callable[[QMainWindow, Workbench, OpenFloor, Role], Work]
+    ) -> Entry:
+        bench = self._bench
+
+        def run() -> None:
+            if bench.current and bench.person:
+                bench.tasks.spawn(act(self._window, bench, bench.current, bench.person.role))
+
+        return Entry(name, title, key, run, lambda: bench.person)
+
+    def _on_run(self, name: str, title: str, key: str, act: Callable[[RunCommands], Work], when: str) -> Entry:
+        bench = self._bench
+
+        def run() -> None:
+            if commands := RunCommands.of(bench):
+                bench.tasks.spawn(act(commands))
+
+        return Entry(name, title, key, run, lambda: (commands := RunCommands.of(bench)) and getattr(commands, when))
+
+    def _next_floor(self) -> None:
+        floors, current = self._bench.floors, self._bench.current
+        if current:
+            self._bench.switch_to(floors[(floors.index(current) + 1) % len(floors)])
+
+    def _inspect(self) -> None:
+        if (person := self._bench.person) and person.last_route:
+            inspect_route(self._window, self._bench, person.last_route)
+
+    def _set(self, theme: str) -> None:
+        self._bench.tasks.spawn(self._bench.save_settings(edited(self._bench.engine.models.settings, {"theme": theme})))
+
+    async def _close_floor(self, opened: OpenFloor) -> None:
+        close = partial(self._bench.close_floor, opened)
+        if opened.busy or opened.queue:
+            text = "Its run will pause, with the work kept. Queued briefs are dropped."
+            confirm(self._window, self._bench.tasks, f"Close {opened.state.name}?", text, "Pause and close", close)
+        else:
+            await close()
+
+    async def _edit_pipelines(self, opened: OpenFloor) -> None:
+        PipelineSheet(self._window, self._bench, opened)
+
+    async def _export_csv(self, opened: OpenFloor) -> None:
+        text = await self._bench.engine.insights.charges_csv(opened.floor)
+        save_as(self._window, self._bench.tasks, f"{opened.state.name}-spend.csv", text)
+
+    async def _open(self, program: desktop.Program, commands: RunCommands) -> None:
+        await desktop.open_folder(await self._bench.engine.changes.copy_folder(commands.run.id), program)

@@ -1,0 +1,62 @@
+"""The user's other programs, and their attention."""
+
+import asyncio
+import shutil
+import sys
+from pathlib import Path
+from typing import Literal
+
+from PySide6.QtCore import QProcess, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
+
+from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.base import UserError
+
+Program = Literal["editor", "terminal", "file manager"]
+
+_TERMINALS = {
+    "darwin": ["open -a Terminal ."],
+    "win32": ["wt -d .", "cmd /c start cmd"],
+    "linux": ["x-terminal-emulator", "gnome-terminal", "konsole", "xfce4-terminal", "kitty", "alacritty", "xterm"],
+}
+_COMMANDS = {
+    "editor": ["code .", "codium .", "cursor .", "zed .", "subl .", "idea .", "kate ."],
+    "terminal": _TERMINALS.get(sys.platform, _TERMINALS["linux"]),
+}
+
+
+async def open_folder(folder: Path, program: Program) -> None:
+    if program == "file manager" and QDesktopServices.openUrl(QUrl.fromLocalFile(folder)):
+        return
+    for command in _COMMANDS.get(program, ()):
+        name, *arguments = command.split()
+        if found := await asyncio.to_thread(shutil.which, name):
+            process = QProcess()
+            process.setProgram(found)
+            process.setArguments(arguments)
+            process.setWorkingDirectory(str(folder))
+            if process.startDetached():
+                return
+    raise UserError(f"No {program} was found to start. The copy is in {folder}")
+
+
+class Notifier:
+    def __init__(self, window: QWidget) -> None:
+        self._window = window
+        self._tray: QSystemTrayIcon | None = None
+
+    def notify(self, asked: ev.Asked) -> None:
+        """Says nothing that a model wrote: notification services read markup, and show it on a locked screen."""
+        if QApplication.activeWindow():
+            return
+        QApplication.alert(self._window)
+        if QSystemTrayIcon.isSystemTrayAvailable():
+            if not self._tray:
+                self._tray = QSystemTrayIcon(self._window.windowIcon(), self._window)
+                self._tray.messageClicked.connect(self._window.activateWindow)
+                self._tray.activated.connect(self._window.activateWindow)
+                self._tray.show()
+            self._tray.showMessage(
+                "dev3d", f"A run waits for your {'answer' if asked.kind == 'question' else 'approval'}."
+            )

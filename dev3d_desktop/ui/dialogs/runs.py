@@ -1,0 +1,57 @@
+"""What needs a word with the user before it is done to a run."""
+
+import asyncio
+
+from PySide6.QtWidgets import QWidget
+
+from dev3d_desktop.domain.narration import as_markdown, dollars
+from dev3d_desktop.domain.settings import RunOptions
+from dev3d_desktop.ui.kit.forms import Form, validated
+from dev3d_desktop.ui.kit.sheets import Sheet, confirm, save_as
+from dev3d_desktop.ui.kit.widgets import column, label
+from dev3d_desktop.ui.model.run_commands import RunCommands
+from dev3d_desktop.ui.model.workbench import Workbench
+
+
+async def resume(parent: QWidget, bench: Workbench, commands: RunCommands) -> None:
+    run = commands.run
+    if not run.result or run.result.waits_for not in ("budget", "limit"):
+        await bench.engine.runs.resume(run.id)
+        return
+    form = Form(run.options.model_dump())
+    form.text("budget_usd", "Budget in dollars", f"more than the {dollars(run.spent_usd)} spent")
+    form.text("minutes", "Time limit in minutes")
+
+    async def go_on() -> None:
+        await bench.engine.runs.resume(run.id, validated(RunOptions, form.values))
+
+    Sheet(parent, bench.tasks, "Resume the run").present(
+        column(label(run.result.summary, wrap=True), form), "Resume", go_on
+    )
+
+
+async def apply(parent: QWidget, bench: Workbench, commands: RunCommands) -> None:
+    run = commands.run
+    if run.verified:
+        await commands.apply()
+        return
+    text = f"{run.result.summary[:600] if run.result else 'The run did not finish.'}\n\nYou can undo it afterwards."
+    confirm(parent, bench.tasks, "Apply a change that is not verified?", text, "Apply anyway", commands.apply)
+
+
+async def discard(parent: QWidget, bench: Workbench, commands: RunCommands) -> None:
+    text = "Its private copy and its change are deleted for good. The transcript stays, and so does anything applied."
+    confirm(parent, bench.tasks, "Discard this run's change?", text, "Discard", commands.discard)
+
+
+async def export_markdown(parent: QWidget, bench: Workbench, commands: RunCommands) -> None:
+    if bench.state:
+        run = await bench.engine.runs.state(commands.run.id)
+        text = await asyncio.to_thread(as_markdown, run, bench.state.company)
+        save_as(parent, bench.tasks, f"run-{run.id}.md", text)
+
+
+async def export_json(parent: QWidget, bench: Workbench, commands: RunCommands) -> None:
+    run = await bench.engine.runs.state(commands.run.id)
+    lines = await asyncio.to_thread(lambda: [event.model_dump_json() for event in run.events])
+    save_as(parent, bench.tasks, f"run-{run.id}.json", "[\n" + ",\n".join(lines) + "\n]\n")

@@ -1,0 +1,81 @@
+"""Dialogs that open without a nested event loop, which qasync cannot survive."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QWidget
+from shiboken6 import isValid
+
+from dev3d_desktop.atomic import write_atomically
+from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.ui.kit.tasks import Tasks, Work
+from dev3d_desktop.ui.kit.widgets import MARGIN, button, column, label, row, say
+
+
+class Sheet(QDialog):
+    """A title, a body and buttons. A refusal shows inside it, and leaves it open with what was typed."""
+
+    def __init__(self, parent: QWidget, tasks: Tasks, title: str, width: int = 460) -> None:
+        super().__init__(parent.window())
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(width)
+        self.tasks = tasks
+        self.fault = label(look="bad", wrap=True)
+        self.finished.connect(lambda: tasks.cancel(self))
+
+    def present(self, body: QLayout, verb: str = "", act: Callable[[], Work] | None = None, *extras: QWidget) -> None:
+        buttons = [button("Cancel" if act else "Close", self.reject)]
+        if act:
+            buttons.append(button(verb, lambda: self.attempt(self._then_close(act)), "primary"))
+        title = label(self.windowTitle(), "title", wrap=True)
+        self.setLayout(column(title, body, self.fault, row(*extras, None, *buttons), gap=MARGIN, margin=16, grow=body))
+        buttons[-1].setDefault(True)
+        self.fault.hide()
+        self.open()
+
+    def attempt(self, work: Work) -> None:
+        """The work is given up if the sheet closes, or tries something else."""
+        self.fault.hide()
+        self.tasks.spawn(work, self.complain, replacing=self)
+
+    def complain(self, message: str) -> None:
+        if isValid(self):
+            say(self.fault, message)
+
+    async def _then_close(self, act: Callable[[], Work]) -> None:
+        await act()
+        self.accept()
+
+
+def confirm(parent: QWidget, tasks: Tasks, title: str, text: str, verb: str, act: Callable[[], Work]) -> None:
+    Sheet(parent, tasks, title).present(column(label(text, wrap=True)), verb, act)
+
+
+def choose_folder(parent: QWidget, chosen: Callable[[Path], object]) -> None:
+    dialog = _file_dialog(parent, "Open a project folder", chosen)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    dialog.open()
+
+
+def save_as(parent: QWidget, tasks: Tasks, name: str, text: str) -> None:
+    async def write(path: Path) -> None:
+        try:
+            await asyncio.to_thread(write_atomically, path, text.encode())
+        except OSError as error:
+            raise UserError(f"{path} could not be written: {error.strerror}.") from error
+
+    dialog = _file_dialog(parent, "Export", lambda path: tasks.spawn(write(path)))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.selectFile(name)
+    dialog.open()
+
+
+def _file_dialog(parent: QWidget, title: str, chosen: Callable[[Path], object]) -> QFileDialog:
+    dialog = QFileDialog(parent.window(), title, str(Path.home()))
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.fileSelected.connect(lambda name: chosen(Path(name)))
+    return dialog

@@ -1,0 +1,1 @@
+"""What the window shows, and the commands that change it. No widgets."""

@@ -1,0 +1,98 @@
+"""A floor while it is open in the window."""
+
+from dataclasses import dataclass, field
+
+from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.changes import RunSummary
+from dev3d_desktop.domain.floor import Floor
+from dev3d_desktop.domain.floor_state import THREAD_PREFIX, FloorState
+from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.domain.settings import RunOptions
+
+
+@dataclass(eq=False)
+class QueuedBrief:
+    text: str
+    options: RunOptions
+
+
+@dataclass
+class Stream:
+    """A reply as far as it has come."""
+
+    text: str = ""
+    reasoning: str = ""
+    activity: str = ""
+
+
+@dataclass(eq=False)
+class OpenFloor:
+    floor: Floor
+    state: FloorState
+    history: list[RunSummary] = field(default_factory=list)
+    queue: list[QueuedBrief] = field(default_factory=list)
+    live: set[str] = field(default_factory=set)
+    """The runs and threads that this process is driving."""
+    left_unfinished: set[str] = field(default_factory=set)
+    """The runs that were paused or interrupted when the floor opened."""
+    streams: dict[tuple[str, str], Stream] = field(default_factory=dict)
+    """By run and turn."""
+    check_output: dict[str, str] = field(default_factory=dict)
+    starting: bool = False
+
+    @property
+    def busy(self) -> bool:
+        return self.starting or any(not is_thread(run_id) for run_id in self.live)
+
+    @property
+    def waiting(self) -> list[ev.Asked]:
+        runs = [run for run in self.state.runs.values() if run.id in self.live or self.can_resume(run)]
+        return [asked for run in runs for asked in run.waiting.values()]
+
+    def status_of(self, run: RunState) -> str:
+        if run.status != "running" or run.id in self.live:
+            return run.status
+        elsewhere = any(each.id == run.id and each.status == "running" for each in self.history)
+        return "running elsewhere" if elsewhere else "interrupted"
+
+    def can_resume(self, run: RunState) -> bool:
+        stopped = self.status_of(run) in ("paused", "interrupted", "cancelled")
+        return stopped and run.last_move != "discarded" and not is_thread(run.id)
+
+    def apply(self, event: ev.Event | ev.Live) -> None:
+        self.state.apply(event)
+        match event:
+            case ev.RunStarted() | ev.RunResumed():
+                self.live.add(event.run_id)
+            case ev.RunFinished():
+                self.live.discard(event.run_id)
+                self.check_output.pop(event.run_id, None)
+                self.streams = {key: each for key, each in self.streams.items() if key[0] != event.run_id}
+            case ev.Streamed():
+                stream = self.streams.setdefault((event.run_id, event.turn_id), Stream())
+                earlier = "" if event.kind == "activity" else getattr(stream, event.kind)
+                setattr(stream, event.kind, earlier + event.text)
+            case ev.ModelReplied() | ev.ModelFailed() | ev.TurnFinished():
+                self.streams.pop((event.run_id, event.turn_id), None)
+            case ev.CheckOutput():
+                self.check_output[event.run_id] = (self.check_output.get(event.run_id, "") + event.text)[-600:]
+            case ev.CheckFinished():
+                self.check_output.pop(event.run_id, None)
+
+    def forget_ended_runs(self) -> None:
+        """The log keeps them, so a window that stays open all day does not grow."""
+        for run in list(self.state.runs.values()):
+            if run is not self.state.run and run.status in ("done", "failed", "cancelled") and not is_thread(run.id):
+                del self.state.runs[run.id]
+
+    def restaff(self, fresh: FloorState) -> None:
+        """Takes on a changed company. Those who stay carry on with what they were doing."""
+        for role_id, person in self.state.people.items():
+            if role_id in fresh.people:
+                person.role, fresh.people[role_id] = fresh.people[role_id].role, person
+        fresh.runs, fresh.run = self.state.runs, self.state.run
+        self.state = fresh
+
+
+def is_thread(run_id: str) -> bool:
+    return run_id.startswith(THREAD_PREFIX)

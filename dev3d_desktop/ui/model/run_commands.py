@@ -1,0 +1,57 @@
+"""What can be done to the run on show. Menus, buttons and the palette all ask here."""
+
+from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.ui.kit.words import counted
+from dev3d_desktop.ui.model.workbench import Workbench
+
+
+class RunCommands:
+    def __init__(self, bench: Workbench, run: RunState) -> None:
+        self._bench, self._engine, self.run = bench, bench.engine, run
+        opened = bench.current if not bench.replay else None
+        self.live = bool(opened and run.id in opened.live)
+        self.can_resume = bool(opened and opened.can_resume(run))
+        at_rest = bool(opened and not opened.status_of(run).startswith("running"))
+        self.can_discard = self.can_follow_up = at_rest and run.last_move != "discarded"
+        self.has_copy = self.can_discard and bool(run.base)
+        self.can_undo = self.can_discard and bool(run.applies)
+        self.can_apply = self.has_copy and run.head != (run.applies[-1].source if run.applies else run.base)
+        self.can_accept = self.can_discard and bool(run.result and run.result.altered_checks)
+
+    @classmethod
+    def of(cls, bench: Workbench) -> "RunCommands | None":
+        return cls(bench, bench.run) if bench.run else None
+
+    async def pause(self) -> None:
+        await self._engine.runs.pause(self.run.id)
+
+    async def cancel(self) -> None:
+        await self._engine.runs.cancel(self.run.id)
+
+    async def tell(self, text: str) -> None:
+        """Steers a run at work, resumes a stopped one with a note, or sends an ended one back."""
+        if self.live:
+            await self._engine.runs.steer(self.run.id, text)
+        elif self.can_resume:
+            await self._engine.runs.resume(self.run.id, note=text)
+        else:
+            await self._engine.runs.follow_up(self.run.id, text)
+
+    async def apply(self) -> None:
+        applied = await self._engine.changes.apply(self.run.id)
+        kind = "verified" if applied.verified else "unverified"
+        said = f"Applied the {kind} change to {counted(len(applied.files), 'file')}."
+        self._bench.told.emit(" ".join([said, *applied.notes]))
+
+    async def undo(self) -> None:
+        files = await self._engine.changes.undo(self.run.id)
+        self._bench.told.emit(f"Took the change back out of {counted(len(files), 'file')}.")
+
+    async def discard(self) -> None:
+        await self._engine.changes.discard(self.run.id)
+
+    async def update(self) -> None:
+        await self._engine.runs.update(self.run.id)
+
+    async def accept_test_edits(self) -> None:
+        await self._engine.changes.accept_test_edits(self.run.id)

@@ -1,0 +1,1 @@
+"""What can take the middle of the window."""

@@ -1,0 +1,115 @@
+"""A file's diff. Only the lines in view are coloured, so its length does not matter."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from PySide6.QtCore import QPointF, QRect, Qt
+from PySide6.QtGui import (
+    QColor,
+    QFontMetrics,
+    QFontMetricsF,
+    QGuiApplication,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from dev3d_desktop.ui.kit.syntax import coloured
+from dev3d_desktop.ui.kit.table import Column, Index, Table
+from dev3d_desktop.ui.kit.theme import colours, monospace
+from dev3d_desktop.ui.kit.words import revealed
+
+_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+_GUTTER = 64
+_LONGEST_LINE = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class DiffLine:
+    sign: Literal["+", "-", " ", "@"]
+    number: int
+    """In the new file, or in the old one for a removed line."""
+    text: str
+
+
+def parse(patch: str) -> list[DiffLine]:
+    lines, old, new = [], 0, 0
+    in_header = True
+    for raw in patch.removesuffix("\n").split("\n"):
+        text = revealed(raw[1:_LONGEST_LINE].removesuffix("\r").expandtabs(4)) + "…" * (len(raw) > _LONGEST_LINE)
+        if hunk := _HUNK.match(raw):
+            old, new, in_header = int(hunk[1]), int(hunk[2]), False
+            lines.append(DiffLine("@", 0, revealed(raw)))
+        elif in_header or raw.startswith("\\"):
+            if not raw.startswith(("diff ", "index ", "--- ", "+++ ")):
+                lines.append(DiffLine("@", 0, revealed(raw)))
+        elif raw.startswith("-"):
+            lines.append(DiffLine("-", old, text))
+            old += 1
+        else:
+            lines.append(DiffLine("+" if raw.startswith("+") else " ", new, text))
+            old, new = old + (not raw.startswith("+")), new + 1
+    return lines
+
+
+class DiffView(Table[DiffLine]):
+    def __init__(self) -> None:
+        super().__init__("Diff", [Column("", lambda line: f"{line.sign}{line.text}", 100)])
+        self.path = ""
+        self.commented: set[DiffLine] = set()
+        self._text_width = 0
+        self.setItemDelegate(_LinePainter(self))
+        self.setSelectionMode(Table.SelectionMode.ContiguousSelection)
+        self.setHorizontalScrollMode(Table.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().setDefaultSectionSize(QFontMetrics(monospace()).height() + 4)
+
+    def show_lines(self, path: str, lines: list[DiffLine]) -> None:
+        self.path = path
+        self.display(lines)
+        longest = max((line.text for line in lines), key=len, default="")
+        self._text_width = _GUTTER + QFontMetrics(monospace()).horizontalAdvance(longest) + 12
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            chosen = sorted(index.row() for index in self.selectedIndexes())
+            QGuiApplication.clipboard().setText("\n".join(self.rows[number].text for number in chosen))
+        else:
+            super().keyPressEvent(event)
+
+    def _fit(self) -> None:
+        self.setColumnWidth(0, max(self._text_width, self.viewport().width()))
+
+
+class _LinePainter(QStyledItemDelegate):
+    def __init__(self, view: DiffView) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        line, theme, box = self._view.rows[index.row()], colours(), option.rect
+        fill = {"+": theme.good_tint, "-": theme.bad_tint, "@": theme.background}.get(line.sign, theme.panel)
+        painter.save()
+        painter.fillRect(box, QColor(theme.tint if option.state & QStyle.StateFlag.State_Selected else fill))
+        if line in self._view.commented:
+            painter.fillRect(QRect(box.left(), box.top(), 4, box.height()), QColor(theme.accent))
+        painter.setFont(monospace())
+        painter.setPen(QColor(theme.faint))
+        middle = Qt.AlignmentFlag.AlignVCenter
+        if line.sign != "@":
+            gutter = QRect(box.left(), box.top(), _GUTTER - 6, box.height())
+            painter.drawText(gutter, Qt.AlignmentFlag.AlignRight | middle, f"{line.number} {line.sign}")
+        left, metrics = float(box.left() + _GUTTER), QFontMetricsF(monospace())
+        pieces = [(line.text, theme.faint)] if line.sign == "@" else coloured(line.text, self._view.path, theme.dark)
+        for text, ink in pieces:
+            painter.setPen(QColor(ink or theme.text))
+            painter.drawText(QPointF(left, box.top() + 2 + metrics.ascent()), text)
+            left += metrics.horizontalAdvance(text)
+        painter.restore()

@@ -1,0 +1,176 @@
+"""The run's change: its files, their diffs, the check's output, and comments that go back to the builders."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QGuiApplication
+from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget
+
+from dev3d_desktop.domain.changes import FileDiff
+from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.ui.kit.table import ROW_HEIGHT, Column, Table
+from dev3d_desktop.ui.kit.theme import colours
+from dev3d_desktop.ui.kit.widgets import (
+    GAP,
+    Verbatim,
+    action_button,
+    button,
+    column,
+    empty_state,
+    framed,
+    icon_button,
+    label,
+    line_edit,
+    row,
+    say,
+)
+from dev3d_desktop.ui.kit.words import counted, dotted
+from dev3d_desktop.ui.model.run_commands import RunCommands
+from dev3d_desktop.ui.model.workbench import Workbench
+from dev3d_desktop.ui.pages.diff import DiffLine, DiffView, parse
+from dev3d_desktop.ui.panels.panel import Panel
+from dev3d_desktop.ui.panels.transcript import check_text, check_title, outcome
+
+Comments = dict[tuple[str, DiffLine], str]
+_MORE = ("open_editor", "open_terminal", "open_copy", "update", "export_markdown", "export_json")
+_FILE_COLUMNS: list[Column[FileDiff]] = [
+    Column("", lambda file: file.path),
+    Column("", lambda file: file.kind, 72, lambda _: colours().faint),
+    Column("", lambda file: f"+{file.added}", 64, lambda _: colours().good),
+    Column("", lambda file: f"−{file.removed}", 64, lambda _: colours().bad),
+]
+
+
+class ReviewPage(Panel):
+    def __init__(self, bench: Workbench, actions: Mapping[str, QAction]) -> None:
+        super().__init__(bench)
+        self.verdict = label(wrap=True)
+        self.files, self.diff = Table("Changed files", _FILE_COLUMNS, "Nothing has changed."), DiffView()
+        self.output = Verbatim("The check's output")
+        self.comment = line_edit("Comment on the selected line")
+        self.send_back = button("Send back", self._on_send_back)
+        self.buttons = {
+            "discard": action_button(actions["discard"], "Discard…"),
+            "accept": action_button(actions["accept"], "Accept test edits"),
+            "undo": action_button(actions["undo"], "Undo"),
+            "apply": action_button(actions["apply"], "Apply", "primary"),
+        }
+        more, menu = icon_button("more", "More to do with this change", None), QMenu(self)
+        menu.addActions([actions[name] for name in _MORE])
+        more.clicked.connect(lambda: menu.popup(more.mapToGlobal(more.rect().bottomLeft())))
+        split = self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=GAP)
+        self.files.setMinimumHeight(ROW_HEIGHT + 4)
+        split.addWidget(self.files)
+        split.addWidget(self.diff)
+        split.setStretchFactor(1, 1)
+        self.tabs = QTabWidget()
+        self.tabs.setAccessibleName("Change or check")
+        self.tabs.addTab(framed(column(GAP, split, row(self.comment, self.send_back), grow=split)), "Change")
+        self.tabs.addTab(framed(column(GAP, self.output)), "Check")
+        self._body = framed(column(self.verdict, self.tabs, row(more, None, *self.buttons.values()), grow=self.tabs))
+        self._empty = empty_state(
+            "Nothing to review", "A run's change shows here. Your folder stays as it is until you apply it."
+        )
+        self.setLayout(column(self._body, self._empty))
+        self._comments: dict[str, Comments] = defaultdict(dict)
+        self._lines: dict[str, list[DiffLine]] = {}
+        self._loaded: tuple[str, str, str] | None = None
+        self.files.moved.connect(self._on_file_picked)
+        self.diff.moved.connect(self._on_line_picked)
+        self.diff.opened.connect(self.comment.setFocus)
+        self.comment.textEdited.connect(self._on_comment)
+        self.comment.returnPressed.connect(self.diff.setFocus)
+        application = QGuiApplication.instance()
+        assert isinstance(application, QGuiApplication)
+        application.applicationStateChanged.connect(self._on_application_state)
+
+    def refresh(self) -> None:
+        commands = RunCommands.of(self.bench)
+        has_change = bool(commands and commands.run.head != commands.run.base and commands.run.last_move != "discarded")
+        self._body.setVisible(has_change)
+        self._empty.setVisible(not has_change)
+        if not commands or commands.run.last_move == "discarded":
+            return
+        run = commands.run
+        title, look = outcome(run.status, run.verified)
+        say(self.verdict, dotted(title, run.last_move, run.result.summary[:300] if run.result else ""), look)
+        newest_first = [f"{check_title(check)}\n{check_text(check)}" for check in reversed(run.checks)]
+        self.output.display("\n\n".join(newest_first) or "No check has run.")
+        self.buttons["accept"].setVisible(commands.can_accept)
+        self.buttons["undo"].setVisible(commands.can_undo)
+        comments = len(self._comments[run.id])
+        self.send_back.setText(f"Send back {counted(comments, 'comment')}" if comments else "Send back")
+        self.send_back.setEnabled(bool(comments) and (commands.live or commands.can_follow_up))
+        if run.base and (wanted := (run.id, run.base, run.head)) != self._loaded:
+            if not self._loaded or self._loaded[0] != run.id:
+                self._show_files([], {})
+            self._loaded = wanted
+            self.bench.tasks.spawn(self._load(run))
+
+    async def _load(self, run: RunState) -> None:
+        wanted = self._loaded
+        files = await self.bench.engine.changes.diff(run.id)
+        lines = await asyncio.to_thread(lambda: {file.path: parse(file.patch) for file in files})
+        if wanted == self._loaded:
+            self._show_files(files, lines)
+
+    def _show_files(self, files: list[FileDiff], lines: dict[str, list[DiffLine]]) -> None:
+        self._lines, paths = lines, [file.path for file in files]
+        if len(files) != len(self.files.rows):
+            self._split.setSizes([min(len(files), 6) * ROW_HEIGHT + 4, self._split.height()])
+        self.files.display(files)
+        self.files.go_to(paths.index(self.diff.path) if self.diff.path in paths else 0)
+        self._on_file_picked()
+
+    def _on_file_picked(self) -> None:
+        path = self.files.current.path if self.files.current else ""
+        self.diff.show_lines(path, self._lines.get(path, []))
+        self._mark_comments()
+        self._on_line_picked()
+
+    @property
+    def _own_comments(self) -> Comments:
+        return self._comments[self.bench.run.id] if self.bench.run else {}
+
+    def _on_line_picked(self) -> None:
+        line = self.diff.current
+        usable = bool(line and line.sign != "@")
+        self.comment.setEnabled(usable)
+        self.comment.setText(self._own_comments.get((self.diff.path, line), "") if line else "")
+        self.comment.setPlaceholderText(
+            f"Comment on line {line.number}" if line and usable else "Select a line to comment on it"
+        )
+
+    def _on_comment(self, text: str) -> None:
+        if line := self.diff.current:
+            self._own_comments[self.diff.path, line] = text
+            if not text.strip():
+                del self._own_comments[self.diff.path, line]
+            self._mark_comments()
+            self.bench.touch()
+
+    def _mark_comments(self) -> None:
+        self.diff.commented = {line for path, line in self._own_comments if path == self.diff.path}
+        self.diff.viewport().update()
+
+    def _on_send_back(self) -> None:
+        if commands := RunCommands.of(self.bench):
+            self.bench.tasks.spawn(self._send_back(commands, self._own_comments))
+
+    async def _send_back(self, commands: RunCommands, comments: Comments) -> None:
+        notes = [
+            f"{path}, {'removed ' * (line.sign == '-')}line {line.number} (`{line.text.strip()}`): {text}"
+            for (path, line), text in comments.items()
+        ]
+        await commands.tell("\n".join(["Comments from my review:", *notes]))
+        comments.clear()
+        self._on_file_picked()
+        self.bench.wants.emit("run", "")
+
+    def _on_application_state(self, state: Qt.ApplicationState) -> None:
+        """The user may be coming back from editing the run's copy."""
+        if state == Qt.ApplicationState.ApplicationActive and self._loaded:
+            self._loaded = (self._loaded[0], "", "")
+            self.bench.touch()

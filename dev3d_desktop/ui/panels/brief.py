@@ -1,0 +1,158 @@
+"""Where a run begins: the brief, its options, what it will cost and be checked by, and the briefs that wait."""
+
+from functools import partial
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QTextCursor
+
+from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.narration import dollars, first_line
+from dev3d_desktop.domain.settings import RunOptions
+from dev3d_desktop.ui.kit.forms import as_options, validated
+from dev3d_desktop.ui.kit.widgets import (
+    GAP,
+    Choice,
+    Elided,
+    button,
+    column,
+    framed,
+    icon_button,
+    label,
+    line_edit,
+    row,
+    set_look,
+)
+from dev3d_desktop.ui.kit.words import dotted, tooltip
+from dev3d_desktop.ui.model.open_floor import OpenFloor, QueuedBrief
+from dev3d_desktop.ui.model.workbench import Workbench
+from dev3d_desktop.ui.panels.mentions import MentionEditor
+from dev3d_desktop.ui.panels.panel import Panel
+
+_TYPING_PAUSE_MS = 400
+_DEMO_HINT = "The demo's replies are scripted; its router, tools and checks are real. Start plays it again."
+
+
+class BriefBox(Panel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        set_look(self, "card")
+        self.editor = MentionEditor("Brief")
+        self.pipeline, self.model = Choice("Pipeline"), Choice("Model")
+        self.budget, self.minutes = line_edit("Budget in dollars"), line_edit("Time limit in minutes", "no time limit")
+        self.budget.setFixedWidth(104)
+        self.minutes.setFixedWidth(104)
+        self.start = button("Start", self._on_start, "primary")
+        self.outlook = Elided("faint")
+        self.queue = Queue(bench)
+        options = row(self.pipeline, self.model, self.budget, self.minutes, self.start, gap=6)
+        for stretchy in (0, 1):
+            options.setStretch(stretchy, 1)
+        self.setLayout(column(self.queue, self.editor, options, self.outlook, gap=6, margin=GAP))
+        self.setFocusProxy(self.editor)
+        self._floor: OpenFloor | None = None
+        self._drafts: dict[OpenFloor | None, str] = {}
+        self._outlook_of: object = None
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._pause.timeout.connect(self._look_ahead)
+        for edit in (self.editor.textChanged, self.budget.textChanged, self.pipeline.activated, self.model.activated):
+            edit.connect(lambda *_: self._pause.start())
+        self.editor.submitted.connect(self._on_start)
+        self.editor.files_wanted.connect(lambda: bench.tasks.spawn(self._offer_files(), replacing=self.editor))
+
+    def draft(self, text: str) -> None:
+        self.editor.moveCursor(QTextCursor.MoveOperation.End)
+        self.editor.insertPlainText(f" {text}" if self.editor.text and text else text)
+        self.editor.setFocus()
+
+    def refresh(self) -> None:
+        if not (opened := self.bench.current):
+            return
+        floor, catalog = opened.floor, self.bench.catalog
+        if opened is not self._floor:
+            self._drafts[self._floor], self._floor = self.editor.text, opened
+            self.editor.setPlainText(self._drafts.pop(opened, ""))
+        self.editor.setReadOnly(floor.demo)
+        hint = "What should the company do? Name a file with @. Enter starts it."
+        self.editor.setPlaceholderText(_DEMO_HINT if floor.demo else hint)
+        others = [each for each in floor.pipelines if each != floor.settings.pipeline]
+        self.pipeline.offer([(name, f"{name} pipeline") for name in (floor.settings.pipeline, *others)])
+        usable = [model.id for model in catalog.models if not model.unroutable] if catalog and not floor.demo else []
+        self.model.offer(as_options(usable, "any model"))
+        self.budget.setPlaceholderText(f"up to {dollars(floor.settings.budget_usd)}")
+        self.start.setText("Queue" if opened.busy else "Start")
+        if (basis := (floor, catalog, opened.busy)) != self._outlook_of:
+            self._outlook_of = basis
+            self._look_ahead()
+
+    def _options(self) -> RunOptions:
+        typed = {"budget_usd": self.budget.text().strip(" $"), "minutes": self.minutes.text().strip()}
+        chosen = {"pipeline": self.pipeline.value, "model": self.model.value, **typed}
+        return validated(RunOptions, {name: value for name, value in chosen.items() if value})
+
+    def _look_ahead(self) -> None:
+        self.bench.tasks.spawn(self._forecast(), self.outlook.setText, replacing=self)
+
+    async def _forecast(self) -> None:
+        if not (opened := self.bench.current):
+            return
+        floor, engine = opened.floor, self.bench.engine
+        if pipeline := floor.pipelines.get(self.pipeline.value):
+            self.pipeline.setToolTip(tooltip(pipeline.description))
+        checks = "; ".join(map(str, await engine.floors.checks(floor)))
+        check = f"Check: {checks}" if checks else "No check found, so nothing can be verified"
+        self.outlook.setText(self.outlook.text() if self.outlook.text().startswith(check) else check)
+        if floor.demo or (self.bench.catalog and self.model.count() > 1):
+            try:
+                forecast = str(await engine.insights.forecast(floor, self.editor.text, self._options()))
+            except UserError as refusal:
+                forecast = str(refusal)
+            self.outlook.setText(dotted(check, forecast))
+
+    async def _offer_files(self) -> None:
+        if opened := self.bench.current:
+            self.editor.offer_files(await self.bench.engine.floors.files(opened.floor))
+
+    async def _submit(self, opened: OpenFloor, text: str) -> None:
+        await self.bench.submit(opened, QueuedBrief(text, self._options()))
+
+    def _on_start(self) -> None:
+        if opened := self.bench.current:
+            submit = partial(self._submit, opened)
+            self.bench.tasks.spawn(submit("The demo") if opened.floor.demo else self.editor.hand_over(submit))
+
+
+class Queue(Panel):
+    hides_itself = True
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._shown: tuple[list[QueuedBrief], bool] = ([], False)
+        self._lines = framed(column())
+        self._layout = column(self._lines)
+        self.setLayout(self._layout)
+        self.hide()
+
+    def refresh(self) -> None:
+        opened = self.bench.current
+        self.setVisible(bool(opened and opened.queue))
+        if not opened or self._shown == (opened.queue, opened.busy):
+            return
+        self._shown = (list(opened.queue), opened.busy)
+        lines = column(gap=0)
+        for brief in opened.queue:
+            text = Elided()
+            text.setText(first_line(brief.text))
+            drop = icon_button("close", "Remove from the queue", partial(self._drop, opened, brief))
+            held = brief is opened.queue[0] and not opened.busy
+            start = (
+                [button("Start now", lambda: self.bench.tasks.spawn(self.bench.start_queued(opened)))] if held else []
+            )
+            lines.addLayout(row(label("Queued", "heading"), text, *start, drop, grow=text))
+        self._lines.hide()
+        self._lines.deleteLater()
+        self._lines = framed(lines)
+        self._layout.addWidget(self._lines)
+
+    def _drop(self, opened: OpenFloor, brief: QueuedBrief) -> None:
+        opened.queue = [each for each in opened.queue if each is not brief]
+        self.bench.touch()

@@ -1,0 +1,79 @@
+"""The strip above the office: the last refusal or result, and what the floor needs."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame
+
+from dev3d_desktop.domain.narration import first_line
+from dev3d_desktop.ui.kit.widgets import button, column, icon_button, label, row, set_look
+from dev3d_desktop.ui.model.open_floor import OpenFloor
+from dev3d_desktop.ui.model.workbench import Workbench
+from dev3d_desktop.ui.panels.panel import Panel
+from dev3d_desktop.ui.panels.welcome import HOW_TO_START_A_SERVER, usable_models
+
+
+class Notice(QFrame):
+    def __init__(self, dismissed: Callable[[], object]) -> None:
+        super().__init__()
+        self.text = label(wrap=True)
+        self._act: Callable[[], object] | None = None
+        self.button = button("Go", lambda: self._act and self._act())
+        layout = row(self.text, self.button, icon_button("close", "Dismiss", dismissed), gap=4, grow=self.text)
+        layout.setContentsMargins(10, 3, 3, 3)
+        self.setLayout(layout)
+        self.hide()
+
+    def display(self, text: str, look: str = "info", verb: str = "", act: Callable[[], object] | None = None) -> None:
+        self._act = act
+        self.text.setText(text[:600])
+        self.button.setText(verb)
+        self.button.setVisible(bool(act))
+        set_look(self, look)
+        self.setVisible(bool(text))
+
+
+class Notices(Panel):
+    def __init__(self, bench: Workbench, actions: Mapping[str, QAction]) -> None:
+        super().__init__(bench)
+        self._actions = actions
+        self._dismissed: set[str] = set()
+        self._standing_key = ""
+        self.message = Notice(self._clear)
+        self.standing = Notice(self._dismiss)
+        self.setLayout(column(self.standing, self.message, gap=4))
+        bench.told.connect(lambda text: self.message.display(text, "good"))
+        bench.tasks.refused.connect(lambda text: self.message.display(text, "bad"))
+        bench.began.connect(self._clear)
+
+    def refresh(self) -> None:
+        opened, catalog = self.bench.current, self.bench.catalog
+        if not opened or self.bench.replay:
+            self.standing.hide()
+            return
+        resumable = [run for run in opened.state.runs.values() if opened.can_resume(run) and run.status != "cancelled"]
+        stopped = next((run for run in resumable if run.id in opened.left_unfinished - self._dismissed), None)
+        if catalog and not opened.floor.demo and not usable_models(catalog) and "server" not in self._dismissed:
+            self._standing_key = "server"
+            problem = next((server.problem for server in catalog.servers if server.problem), HOW_TO_START_A_SERVER)
+            self.standing.display(f"No model is ready. {problem}", "warn", "Demo", self._actions["demo"].trigger)
+        elif stopped:
+            self._standing_key = stopped.id
+            text = f"“{first_line(stopped.brief, 60)}” was {opened.status_of(stopped)}. Its work is kept."
+            self.standing.display(
+                text, "info", "Resume", lambda: self.bench.tasks.spawn(self._resume(opened, stopped.id))
+            )
+        else:
+            self.standing.hide()
+
+    async def _resume(self, opened: OpenFloor, run_id: str) -> None:
+        await self.bench.show_run(opened, run_id)
+        self.bench.changed.emit()
+        self._actions["resume"].trigger()
+
+    def _clear(self) -> None:
+        self.message.hide()
+
+    def _dismiss(self) -> None:
+        self._dismissed.add(self._standing_key)
+        self.refresh()

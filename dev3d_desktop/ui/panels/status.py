@@ -1,0 +1,28 @@
+"""The status bar: the models at hand, and the floor's posture and privacy."""
+
+from dev3d_desktop.ui.kit.widgets import Elided, label, row
+from dev3d_desktop.ui.kit.words import counted, dotted
+from dev3d_desktop.ui.model.workbench import Workbench
+from dev3d_desktop.ui.panels.panel import Panel
+from dev3d_desktop.ui.panels.welcome import usable_models
+
+
+class Status(Panel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.servers, self.floor = Elided("faint"), label(look="faint")
+        self.setLayout(row(8, self.servers, self.floor, 8, grow=self.servers))
+
+    def refresh(self) -> None:
+        catalog, opened = self.bench.catalog, self.bench.current
+        if not catalog:
+            self.servers.setText("Looking for model servers…")
+        else:
+            servers = [f"{server.id} is not ready" if server.problem else server.id for server in catalog.servers]
+            self.servers.setText(
+                dotted(counted(usable_models(catalog), "model"), *servers) if servers else "No model server"
+            )
+        floor = opened.floor if opened else None
+        self.floor.setText(
+            dotted(f"{floor.posture} posture", f"remote models: {floor.settings.remote}") if floor else ""
+        )

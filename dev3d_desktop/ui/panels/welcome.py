@@ -1,0 +1,47 @@
+"""The first run: which servers answer, and the way in. It stands where the brief box will be."""
+
+from collections.abc import Mapping
+
+from PySide6.QtGui import QAction
+
+from dev3d_desktop.domain.routes import Catalog
+from dev3d_desktop.ui.kit.widgets import MARGIN, action_button, column, label, row, set_look
+from dev3d_desktop.ui.kit.words import counted
+from dev3d_desktop.ui.model.workbench import Workbench
+from dev3d_desktop.ui.panels.panel import Panel
+
+HOW_TO_START_A_SERVER = (
+    "In LM Studio, download a model and start the server on the Developer tab. "
+    "For Ollama, start it and pull a model. Either is noticed within seconds."
+)
+_MODELS_NAMED = 4
+
+
+class Welcome(Panel):
+    def __init__(self, bench: Workbench, actions: Mapping[str, QAction]) -> None:
+        super().__init__(bench)
+        set_look(self, "card")
+        self.found = label(wrap=True)
+        self.open = action_button(actions["open"], "Open a project folder…", "primary")
+        self.demo = action_button(actions["demo"], "Watch the demo")
+        buttons = row(self.open, self.demo, None, action_button(actions["settings"], "Add a provider…", "quiet"))
+        title = label("Give this company a project", "title")
+        self.setLayout(column(title, self.found, buttons, gap=MARGIN, margin=16))
+
+    def refresh(self) -> None:
+        catalog = self.bench.catalog
+        if not catalog:
+            self.found.setText("Looking for model servers on this machine…")
+            return
+        lines = []
+        for server in catalog.servers:
+            names = [model.id.partition("/")[2] for model in catalog.models if model.provider == server.id]
+            listed = ", ".join(names[:_MODELS_NAMED]) + "…" * (len(names) > _MODELS_NAMED)
+            lines.append(server.problem or f"Found {server.id}, with {counted(len(names), 'model')}: {listed}")
+        if not usable_models(catalog):
+            lines.append(f"No model server is ready. {HOW_TO_START_A_SERVER}")
+        self.found.setText("\n".join(lines))
+
+
+def usable_models(catalog: Catalog) -> int:
+    return sum(not model.unroutable for model in catalog.models)

@@ -1,0 +1,147 @@
+"""The main window. It only places the parts and brings them to the front; each part looks after itself."""
+
+import asyncio
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QCloseEvent, QGuiApplication
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QWidget
+
+from dev3d_desktop.domain.floor_state import FloorState
+from dev3d_desktop.ui.actions import Actions
+from dev3d_desktop.ui.desktop import Notifier
+from dev3d_desktop.ui.kit.theme import apply_theme, colours
+from dev3d_desktop.ui.kit.widgets import GAP, column, framed
+from dev3d_desktop.ui.model.workbench import Workbench
+from dev3d_desktop.ui.pages.activity import ActivityPage
+from dev3d_desktop.ui.pages.costs import CostsPage
+from dev3d_desktop.ui.pages.office import OfficePage
+from dev3d_desktop.ui.pages.review import ReviewPage
+from dev3d_desktop.ui.panels.header import Header
+from dev3d_desktop.ui.panels.inbox import Inbox
+from dev3d_desktop.ui.panels.notices import Notices
+from dev3d_desktop.ui.panels.org_chart import OrgChart
+from dev3d_desktop.ui.panels.person import PersonPanel
+from dev3d_desktop.ui.panels.run import RunPanel
+from dev3d_desktop.ui.panels.status import Status
+from dev3d_desktop.ui.panels.thread import ThreadPanel
+
+Area = Qt.DockWidgetArea
+_PAGES = {"office": "Office", "review": "Review", "activity": "Activity", "costs": "Routing and cost"}
+_DETAILS = {"run": "Run", "person": "Person", "thread": "Thread"}
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, bench: Workbench, lobby: FloorState) -> None:
+        super().__init__()
+        self.bench, self.closed = bench, asyncio.Event()
+        self.commands = commands = Actions(self, bench)
+        self.header, self.notices = Header(bench, commands), Notices(bench, commands)
+        self.office, self.review = OfficePage(bench, commands, lobby), ReviewPage(bench, commands)
+        self.activity, self.costs = ActivityPage(bench), CostsPage(bench, commands)
+        self.org, self.inbox = OrgChart(bench), Inbox(bench)
+        self.run, self.person = RunPanel(bench, commands), PersonPanel(bench, commands)
+        self.chat = ThreadPanel(bench)
+        self.pages, self.details = QStackedWidget(), QTabWidget()
+        self._place_parts()
+        self._notifier = Notifier(self)
+        self._connect_parts()
+        self._on_settings_changed()
+        self._on_floors_changed()
+
+    def bring_forward(self, part: str, at: str = "") -> None:
+        if part in _PAGES:
+            self.header.tabs.setCurrentIndex(list(_PAGES).index(part))
+        elif part in _DETAILS:
+            self._show_details(part, at)
+        else:
+            others: dict[str, tuple[Callable[[], object], ...]] = {
+                "brief": (self.bench.stop_replay, self.commands["office"].trigger, lambda: self.office.brief.draft(at)),
+                "note": (self.commands["run"].trigger, self.run.note.setFocus),
+                "org": (self.docks["org"].show, self.org.tree.setFocus),
+                "inbox": (self.docks["inbox"].show, self.inbox.focus_first),
+                "waiting": (self.commands["office"].trigger, self.office.view.go_to_longest_waiting),
+                "whole_floor": (self.commands["office"].trigger, self.office.view.reset_camera),
+                "layout": (self.arrange_docks,),
+            }
+            for step in others[part]:
+                step()
+
+    def arrange_docks(self) -> None:
+        for name, dock in self.docks.items():
+            dock.setFloating(False)
+            self.addDockWidget(Area.LeftDockWidgetArea if name == "org" else Area.RightDockWidgetArea, dock)
+            dock.setVisible(name != "inbox" or bool(self.inbox.requests))
+        widths = [max(232, self.width() // 7), max(340, self.width() // 4)]
+        self.resizeDocks([self.docks["org"], self.docks["details"]], widths, Qt.Orientation.Horizontal)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        # Left open until the engine has paused its runs. Accepting would let Cmd-Q stop the loop under it.
+        event.ignore()
+        self.closed.set()
+
+    def _place_parts(self) -> None:
+        for page, title in zip((self.office, self.review, self.activity, self.costs), _PAGES.values(), strict=True):
+            self.pages.addWidget(page)
+            self.header.tabs.addTab(title)
+        for panel, title in zip((self.run, self.person, self.chat), _DETAILS.values(), strict=True):
+            self.details.addTab(panel, title)
+        self.details.setAccessibleName("Details")
+        middle = column(self.header, self.notices, self.pages, gap=6, margin=GAP, grow=self.pages)
+        self.setCentralWidget(framed(middle))
+        self.statusBar().addWidget(Status(self.bench), 1)
+        self.statusBar().setSizeGripEnabled(False)
+        self.docks = {
+            "org": self._dock("Org chart", self.org),
+            "inbox": self._dock("Inbox", self.inbox),
+            "details": self._dock("Details", framed(column(self.details), "panel")),
+        }
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)))
+        self.arrange_docks()
+
+    def _dock(self, title: str, content: QWidget) -> QDockWidget:
+        dock = QDockWidget(title, self)
+        dock.setObjectName(title)
+        dock.setWidget(content)
+        return dock
+
+    def _connect_parts(self) -> None:
+        bench = self.bench
+        bench.wants.connect(self.bring_forward)
+        bench.asked.connect(self._notifier.notify)
+        bench.floors_changed.connect(self._on_floors_changed)
+        bench.settings_changed.connect(self._on_settings_changed)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._on_settings_changed)
+        self.header.tabs.currentChanged.connect(self.pages.setCurrentIndex)
+        self.inbox.counted.connect(self._on_inbox_counted)
+        self.org.hire_wanted.connect(self.commands["hire"].trigger)
+        self.org.menu_wanted.connect(lambda at: self.commands.menus["People"].popup(at))
+
+    def _show_details(self, part: str, at: str) -> None:
+        self.docks["details"].show()
+        if part == "person" and at and self.details.currentWidget() is self.chat:
+            return  # picking someone else goes to their thread
+        self.details.setCurrentIndex(list(_DETAILS).index(part))
+        if part == "thread":
+            self.chat.setFocus()
+        if at and part != "person":
+            panel = self.run if part == "run" else self.chat
+            panel.refresh()
+            panel.transcript.go_to_turn(at)
+
+    def _on_inbox_counted(self, waiting: int) -> None:
+        dock = self.docks["inbox"]
+        dock.setWindowTitle(f"Inbox ({waiting})" if waiting else "Inbox")
+        dock.setVisible(bool(waiting))
+        self.resizeDocks([dock, self.docks["details"]], [1, 3], Qt.Orientation.Vertical)
+
+    def _on_floors_changed(self) -> None:
+        opened = self.bench.current
+        self.setWindowTitle(f"{opened.state.name}{' (demo)' * opened.floor.demo} – dev3d" if opened else "dev3d")
+
+    def _on_settings_changed(self) -> None:
+        settings = self.bench.engine.models.settings
+        apply_theme(settings.theme)
+        self.office.view.set_dark(colours().dark)
+        self.office.view.set_reduced_motion(settings.reduced_motion)
+        self.bench.touch()
