@@ -1,7 +1,12 @@
+import os
+import sys
+from pathlib import Path
+
 import pytest
 from hypothesis import settings
 
 from tests.support.display import virtual_display
+from tests.support.studio import Studio
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -25,7 +30,14 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("DEV3D_HOME", str(folder))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.delenv("DEV3D_ROUTING", raising=False)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     return folder
+
+
+@pytest.fixture
+def studio(home, tmp_path):
+    with Studio(home, tmp_path / "project") as studio:
+        yield studio
 
 
 @pytest.fixture(scope="session")

@@ -74,10 +74,11 @@ def show(run_id: str, full: bool, markdown: bool, as_json: bool) -> int:
         if as_json:
             for event in state.events:
                 say_json(event.model_dump_json())
-            return None
+            return
         company = await engine.floors.company_of(Path(state.project))
         if markdown:
-            return say(as_markdown(state, company))
+            say(as_markdown(state, company))
+            return
         for event in state.events:
             if event is not state.result and (line := narrate(event, company)):
                 print_line(line)
@@ -158,7 +159,8 @@ def models(as_json: bool) -> int:
     async def show_models(engine: "Engine") -> None:
         catalog = await engine.insights.catalog()
         if as_json:
-            return say_json(catalog.model_dump_json())
+            say_json(catalog.model_dump_json())
+            return
         rows = [
             (
                 model.id,

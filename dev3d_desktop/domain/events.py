@@ -14,6 +14,7 @@ from dev3d_desktop.domain.routes import Basis, Catalog, Route, TaskClass
 from dev3d_desktop.domain.settings import RunOptions
 
 RunStatus = Literal["queued", "running", "paused", "done", "failed", "cancelled"]
+NudgeCause = Literal["invalid", "loop", "cut_off", "wrap_up", "steer"]
 WaitsFor = Literal["", "user", "server", "budget", "environment", "limit"]
 
 
@@ -166,7 +167,7 @@ class TurnNudged(InTurn):
     """The engine, or the user through it, spoke to the model in the middle of a turn."""
 
     type: Literal["turn.nudged"] = "turn.nudged"
-    cause: Literal["invalid", "loop", "cut_off", "steer"]
+    cause: NudgeCause
     text: str
 
 

@@ -39,7 +39,7 @@ class Triage(Intake):
 class Plan(Part):
     workstreams: list[Text] = Field(min_length=1, max_length=8, description="one line each")
     needs_research: bool = Field(description="true if facts must be looked up first")
-    needs_design: bool = Field(description="true if it changes what a user sees")
+    needs_design: bool = Field(description="true if it changes a screen, page or command line that people use")
 
     def __str__(self) -> str:
         return bullets(self.workstreams)
@@ -59,7 +59,7 @@ class Research(Part):
 
 class Remark(Part):
     text: Text = Field(description="what you say to the others, in at most four sentences")
-    agree: bool = Field(description="true if nothing said so far needs to change")
+    agree: bool = Field(description="false only if you object to something that was said")
 
     def __str__(self) -> str:
         return self.text
@@ -95,7 +95,7 @@ class TechnicalPlan(Part):
     tasks: list[Task] = Field(
         min_length=1,
         max_length=MAX_TASKS,
-        description="each with a short `id` (a-z, 0-9, -), its `engineer`, `instructions` that stand alone, "
+        description="each with a short `id` (a-z, 0-9, -), its `engineer`, `instructions`, "
         "the `files` it will change, and `after`: ids of tasks whose code it needs",
     )
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from dev3d_desktop.providers.pool import Providers
 
 WATCH_INTERVAL_S = 4
-REMOTE_WATCH_INTERVAL_S = 60
+REMOTE_WATCH_INTERVAL_S = 30
 
 
 class Models:
@@ -70,8 +70,9 @@ class Models:
         while True:
             catalog = await self.refresh()
             yield catalog
-            settled = any(server.remote for server in catalog.servers) and not any(s.problem for s in catalog.servers)
-            await asyncio.sleep(REMOTE_WATCH_INTERVAL_S if settled else WATCH_INTERVAL_S)
+            # A hosted provider's list is not fetched every few seconds just because a local server is off.
+            has_remote = any(server.remote for server in catalog.servers)
+            await asyncio.sleep(REMOTE_WATCH_INTERVAL_S if has_remote else WATCH_INTERVAL_S)
 
     async def aclose(self) -> None:
         await asyncio.gather(*(each.aclose() for each in (*self._retired, self._providers) if each))

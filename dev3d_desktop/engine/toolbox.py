@@ -79,9 +79,13 @@ class Toolbox:
         return await tool.action(bench, **arguments)
 
 
+def _is_blank(name: str, value: object) -> bool:
+    return value is None or (name not in ("content", "new") and not str(value).strip())
+
+
 def _checked(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
     """Small models quote their numbers and invent extra arguments; neither is worth a round trip."""
-    if missing := [name for name in tool.required if given.get(name) is None]:
+    if missing := [name for name in tool.required if _is_blank(name, given.get(name))]:
         raise ToolError(f"{tool.name} needs {' and '.join(missing)}. Its arguments are: {', '.join(tool.parameters)}.")
     arguments: dict[str, Any] = {}
     for name, kind in tool.parameters.items():

@@ -23,6 +23,7 @@ from dev3d_desktop.engine.toolbox import HAND_OFF, Toolbox
 from dev3d_desktop.routing.pool import pool
 
 MAX_STEPS = 80
+MAX_READING_STEPS = 25
 MAX_INVALID = 3
 MAX_CUT_OFF = 2
 MAX_OPENING_TOKENS = 12_000
@@ -162,7 +163,17 @@ class _Turn:
         """Told first, then moved to a stronger model, then stopped."""
         state = self._state
         warnings = state.nudges.count("loop")
-        if not state.last_reply or _repeats(state) < 2 * (warnings + 1):
+        looping = bool(state.last_reply) and _repeats(state) >= 2 * (warnings + 1)
+        only_reads = "write_file" not in self._job.tools
+        if (
+            only_reads
+            and "wrap_up" not in state.nudges
+            and (state.replies >= MAX_READING_STEPS or (looping and warnings))
+        ):
+            # Whoever only reads can still answer from what they have seen.
+            await self._nudge("wrap_up", prompts.prompt("wrap_up"))
+            return
+        if not looping:
             return
         if warnings >= 2:
             raise Failed("it kept repeating the same calls with the same results, and was stopped.")
@@ -185,12 +196,14 @@ class _Turn:
     def _request(self) -> ChatRequest:
         state = self._state
         paged = bool(state.was_shrunk or prompts.PAGED in state.started.prompt)
-        request = self._request_for(state.messages, paged=paged, json_only="invalid" in state.nudges)
+        request = self._request_for(
+            state.messages, paged=paged, no_tools=bool({"invalid", "wrap_up"} & {*state.nudges})
+        )
         return request.model_copy(update={"turn_id": f"{self._job.key}#{state.replies}"})
 
-    def _request_for(self, messages: list[Message], *, paged: bool = False, json_only: bool = False) -> ChatRequest:
+    def _request_for(self, messages: list[Message], *, paged: bool = False, no_tools: bool = False) -> ChatRequest:
         job = self._job
-        tools = () if json_only else self._toolbox.specs(paged=paged)
+        tools = () if no_tools else self._toolbox.specs(paged=paged)
         return ChatRequest(
             system=self._system,
             messages=tuple(messages),
@@ -199,7 +212,7 @@ class _Turn:
             json_schema=prompts.schema_of(job) if job.handoff and not tools else None,
         )
 
-    async def _nudge(self, cause: Literal["invalid", "loop", "cut_off", "steer"], text: str) -> None:
+    async def _nudge(self, cause: ev.NudgeCause, text: str) -> None:
         await self._run.record(ev.TurnNudged(turn_id=self._job.key, employee=self._job.role.id, cause=cause, text=text))
 
     async def _finish(

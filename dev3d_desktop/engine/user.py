@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.settings import FloorSettings
 from dev3d_desktop.engine.journal import Journal
 from dev3d_desktop.engine.services import Services
 from dev3d_desktop.engine.stops import Pause
@@ -15,6 +16,7 @@ class User:
     def __init__(self, services: Services, journal: Journal) -> None:
         self._services, self._journal, self._state = services, journal, journal.state
         self._answered = asyncio.Event()
+        self._remembering = asyncio.Lock()
 
     async def approves(
         self, key: str, employee: str, title: str, subject: str, *, remember_as: str = "", in_person: bool = False
@@ -52,9 +54,10 @@ class User:
         return self._state.answers[request.key]
 
     async def _remember(self, entry: str) -> None:
-        floor = self._services.floors[self._journal.project]
-        file = FloorFiles(floor.config_folder).settings
-        stored = await asyncio.to_thread(toml_files.read, file, type(floor.settings))
-        settings = stored.model_copy(update={"always_allow": (*stored.always_allow, entry)})
-        await asyncio.to_thread(toml_files.write, file, settings)
-        self._services.floors[floor.project] = replace(floor, settings=settings)
+        floors, project = self._services.floors, self._journal.project
+        file = FloorFiles(floors[project].config_folder).settings
+        async with self._remembering:
+            stored = await asyncio.to_thread(toml_files.read, file, FloorSettings)
+            settings = stored.model_copy(update={"always_allow": tuple(dict.fromkeys((*stored.always_allow, entry)))})
+            await asyncio.to_thread(toml_files.write, file, settings)
+            floors[project] = replace(floors[project], settings=settings)

@@ -95,11 +95,13 @@ class Verdict:
         if old_failures:
             return f"There are no new failures. These failed before too: {_listed(old_failures)}."
         befores = [each.before for each in self.comparisons]
+        passes = f"The check passes: {' and '.join(_named(each.after) for each in self.comparisons)}."
         if not any(befores):
-            return "The check passes. It is new with this change."
+            return f"{passes} It is new with this change."
         if all(before.passed for before in befores if before):
-            return "The check passes. It passed before the change too."
-        return "The check passes, and it failed before the change."
+            return f"{passes} It passed before the change too."
+        fixed = _listed(name for before in befores if before for name in before.failures or ())
+        return f"{passes} It failed before the change{f' ({fixed})' if fixed else ''}."
 
     def _is_excused(self, comparison: Comparison) -> bool:
         old = comparison.old_failures
@@ -117,8 +119,12 @@ def is_about(brief: str, tests: Iterable[str]) -> bool:
 
 
 def _words(text: str) -> set[str]:
-    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]{3,}", text)}
+    words = {word.lower() for word in re.findall(r"[A-Z][a-z]{2,}|[a-z]{3,}", text)}
     return {word.removesuffix("s") for word in words - _FILLER}
+
+
+def _named(result: CheckResult) -> str:
+    return f"`{result.check}`" + (f", {result.passes} passing" if result.passes else "")
 
 
 def _failure(comparison: Comparison) -> str:

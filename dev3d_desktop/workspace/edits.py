@@ -52,15 +52,12 @@ def _exact_matches(text: str, old: str) -> list[re.Match[str]]:
 
 def _starts_inside_indentation(text: str, start: int, old: str, new: str) -> bool:
     """One under-indented line matches exactly, yet further lines of its replacement would land too far left."""
-    lead = text[text.rfind("\n", 0, start) + 1 : start]
-    if not lead or lead.strip() or "\n" in old.strip("\r\n"):
+    lead, line = text[text.rfind("\n", 0, start) + 1 : start], text[start:].partition("\n")[0]
+    first, second, *_ = [*new.splitlines(), "", ""]
+    if not lead or lead.strip() or old.rstrip() != line.rstrip() or not second.strip():
         return False
-    following = [line for line in new.splitlines()[1:] if line.strip()]
-    return (
-        bool(following)
-        and len(_indent(following[0])) < len(lead + _indent(old))
-        and old.rstrip() == (text[start:].partition("\n")[0].rstrip())
-    )
+    opens_a_block = first.rstrip().endswith((":", "{", "(", "["))
+    return len(_indent(second)) <= len(lead + _indent(old)) if opens_a_block else _indent(second) == _indent(old)
 
 
 def _replace_lines(text: str, old: str, new: str) -> str:

@@ -47,7 +47,7 @@ class Files:
 
     def read(self, path: str, start_line: int, max_lines: int | None, max_chars: int) -> str:
         text = self._text(path).removeprefix("\ufeff").encode(errors="surrogateescape").decode(errors="replace")
-        return page(text.replace("\r\n", "\n"), start_line, min(max_lines or 10**9, MAX_LINES_PER_READ), max_chars)
+        return page(text.replace("\r\n", "\n"), start_line, max_lines or MAX_LINES_PER_READ, max_chars)
 
     def write(self, path: str, content: str) -> str:
         exists = (self._root / self.locate(path)).exists()

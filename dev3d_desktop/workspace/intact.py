@@ -25,7 +25,7 @@ _DISABLING = re.compile(
     r"|go:build|process\.exit|\bTestMain\b|/\*(?!.*\*/)(?!\*)"
 )
 _NEW_DEFINITION = re.compile(r"\s*((it|test|describe)\b[.(]|func |(pub |async )?(fn|function) |#\[|@Test|def )")
-_HARMLESS = re.compile(r"""\s*($|//|#(?!\[)|(import|use) |.*\brequire\(|.*\bfrom ["']|"[\w./-]+"\s*$)""")
+_HARMLESS = re.compile(r"""\s*($|//(?!go:build)|#(?!\[)|(import|use) |.*\brequire\(|.*\bfrom ["']|"[\w./-]+"\s*$)""")
 _RUNNER_HOOK = re.compile(r"(?i)pytest|collect_ignore|__test__|__unittest|load_tests|set_?up|run$")
 _INTERPRETER = re.compile(r"(.*/)?(python[\d.]*|sh|bash|node|ruby|perl|pwsh)(\.exe)?")
 
@@ -114,7 +114,8 @@ def _python_weakened(old: str, new: str) -> bool:
         before, after = ast.parse(old), ast.parse(new)
     except (SyntaxError, ValueError, RecursionError):
         return not new.startswith(old)
-    return _body_weakened(before.body, after.body, {node.id for node in ast.walk(before) if isinstance(node, ast.Name)})
+    in_use = {getattr(node, "id", None) or getattr(node, "attr", "") for node in ast.walk(before)}
+    return _body_weakened(before.body, after.body, in_use)
 
 
 def _body_weakened(old: list[ast.stmt], new: list[ast.stmt], words_in_use: set[str]) -> bool:

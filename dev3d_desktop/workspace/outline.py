@@ -9,6 +9,7 @@ from dev3d_desktop.workspace.git import printable
 
 def outline(files: Sequence[str], about: str, max_chars: int) -> str:
     """Every file if they fit. Otherwise the top folders, then the files whose names the task mentions."""
+    files = [file for file in files if ".egg-info/" not in file]
     if sum(map(len, files)) + len(files) <= max_chars:
         return printable("\n".join(files)) or "(no files yet)"
     tops = Counter(file.partition("/")[0] + "/" for file in files if "/" in file)

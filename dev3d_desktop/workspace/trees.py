@@ -126,8 +126,8 @@ class Trees:
     def patch(self, old: str, new: str, *options: str) -> bytes:
         return self.git("diff-tree", "-r", "-p", "--no-renames", *options, old, new)
 
-    def diff(self, old: str, new: str) -> list[FileDiff]:
-        sections = iter(re.split(r"(?m)^(?=diff --git )", self.patch(old, new).decode(errors="replace"))[1:])
+    def diff(self, old: str, new: str, *options: str) -> list[FileDiff]:
+        sections = iter(re.split(r"(?m)^(?=diff --git )", self.patch(old, new, *options).decode(errors="replace"))[1:])
         diffs = []
         for change in self.changes(old, new):
             # git shows a file that became a link, or the reverse, as a deletion and an addition.

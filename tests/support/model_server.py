@@ -124,7 +124,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(reply["status"], json.dumps({"error": {"message": reply["message"]}}), **reply["headers"])
         if "hand_off" in reply:
             fields = reply["hand_off"]
-            reply = call("hand_off", **fields) if "hand_off" in request.tools else say(json.dumps(fields))
+            reply = reply | (call("hand_off", **fields) if "hand_off" in request.tools else say(json.dumps(fields)))
         calls = [
             {"index": at, "id": f"c{number:05}{at:03}", "function": {"name": name, "arguments": json.dumps(arguments)}}
             for at, (name, arguments) in enumerate(reply.get("calls", []))
@@ -133,7 +133,9 @@ class _Handler(BaseHTTPRequestHandler):
         usage = {"prompt_tokens": request.tokens, "completion_tokens": reply.get("tokens", len(json.dumps(delta)) // 4)}
         self.server.billed.append((request["model"], usage["prompt_tokens"], usage["completion_tokens"]))
         choice = {"index": 0, "delta": delta, "finish_reason": reply.get("finish", "tool_calls" if calls else "stop")}
-        chunk = json.dumps({"model": request["model"], "choices": [choice], "usage": usage})
+        chunk = json.dumps(
+            {"model": request["model"], "choices": [choice], "usage": (reply.get("usage", True) and usage) or None}
+        )
         return self._send(200, f"data: {chunk}\n\ndata: [DONE]\n\n", **{"Content-Type": "text/event-stream"})
 
     def _send(self, status, body, **headers):

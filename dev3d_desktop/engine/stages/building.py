@@ -11,7 +11,7 @@ from dev3d_desktop.engine.job import BUILDING, Job
 from dev3d_desktop.engine.judging import judge
 from dev3d_desktop.engine.prompts import prompt
 from dev3d_desktop.engine.stages import ladder, merging
-from dev3d_desktop.engine.stages.case import Built, Case
+from dev3d_desktop.engine.stages.case import DECISIONS, Built, Case
 from dev3d_desktop.engine.stages.repairs import check_advice, repair_job
 from dev3d_desktop.engine.stops import Failed
 from dev3d_desktop.engine.turn import take_turn
@@ -35,7 +35,7 @@ async def build(case: Case, stage: Stage) -> None:
 
 async def _job(case: Case, key: str, engineer: Role, task: Task | None) -> Job:
     alone = not case.tasks or len(case.tasks.tasks) == 1
-    sections = await case.background("research", "workshop", "design", *([] if alone else ["architect"]))
+    sections = await case.background("research", *DECISIONS, *([] if alone else ["architect"]))
     assignment = f"\n\n## Your task\n{task}" if task else ""
     assignment += "" if alone else f"\n{prompt('together')}"
     return Job(

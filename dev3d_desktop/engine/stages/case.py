@@ -11,6 +11,7 @@ from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.stages import context
 from dev3d_desktop.engine.verdict import Verdict
 
+DECISIONS = ("debate", "workshop", "design")
 TITLES = {
     "plan": "The plan",
     "research": "What research found",
@@ -77,6 +78,7 @@ class Case:
             *await context.mentioned_files(run, run.state.brief),
             await context.guidance(run),
             *([await context.project_map(run, run.state.brief)] if with_map else []),
+            Section("failing", "Tests that fail before any change", bullets(self.checker.known_failures()[:10])),
             *(Section(name, TITLES[name], artifacts[name].text) for name in handoffs if name in artifacts),
         ]
 

@@ -47,7 +47,7 @@ async def mentioned_files(run: Run, text: str) -> list[Section]:
 
 
 async def diff(run: Run) -> Section:
-    files = await asyncio.to_thread(run.trees.diff, run.state.base, run.tree)
+    files = await asyncio.to_thread(run.trees.diff, run.state.base, run.tree, "--unified=8")
     patches = (
         f"{each.path} (a secret file) was {each.kind}\n" if is_secret(each.path) else each.patch for each in files
     )

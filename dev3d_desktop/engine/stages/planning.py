@@ -7,7 +7,7 @@ from dev3d_desktop.domain.handoffs import Design, Intake, Plan, Research, Techni
 from dev3d_desktop.engine.dispatch import catalog_of
 from dev3d_desktop.engine.job import READING, Job, Section
 from dev3d_desktop.engine.prompts import prompt
-from dev3d_desktop.engine.stages.case import Case
+from dev3d_desktop.engine.stages.case import DECISIONS, Case
 from dev3d_desktop.engine.turn import take_handoff
 
 
@@ -74,7 +74,7 @@ async def research(case: Case, stage: Stage) -> None:
 
 
 async def design(case: Case, stage: Stage) -> None:
-    job = _job(case, stage, "designing", await case.background("research", "workshop"))
+    job = _job(case, stage, "designing", await case.background("research", *DECISIONS))
     result = await take_handoff(case.run, replace(job, tools=READING, handoff=Design), Design)
     await case.hand_on("design", job.role, str(result), stage)
 
@@ -83,8 +83,7 @@ async def architect(case: Case, stage: Stage) -> None:
     builders = case.pipeline.stage("build")
     assert builders
     staff = bullets(f"{each} ({case.role(each).title})" for each in builders.owners)
-    decided = "workshop" if "workshop" in case.run.state.artifacts else "debate"
-    job = _job(case, stage, "writing the technical plan", await case.background("research", decided, "design"))
+    job = _job(case, stage, "writing the technical plan", await case.background("research", *DECISIONS))
     job = replace(
         job,
         task=f"{job.task}\n\n## Engineers\n{staff}",

@@ -2,17 +2,17 @@
 
 from dev3d_desktop.domain.company import Stage
 from dev3d_desktop.engine.job import Job
-from dev3d_desktop.engine.stages.case import Case
+from dev3d_desktop.engine.stages.case import DECISIONS, Case
 from dev3d_desktop.engine.turn import take_turn
 from dev3d_desktop.workspace.git import printable
 
 
 async def report(case: Case, stage: Stage) -> None:
     owner, brief = case.role(stage.owners[0]), case.run.state.brief
-    sections = await case.background("research", "workshop", "build", "review", "test", with_map=False)
+    sections = await case.background("research", *DECISIONS, "build", "review", "test", with_map=False)
     if case.pipeline.stage("build"):
         verdict = await case.verdict()
-        facts = f"{verdict.outcome(case.remarks).summary}\nFiles changed: {printable(', '.join(verdict.changed[:40]))}"
+        facts = f"{verdict.outcome().summary}\nFiles changed: {printable(', '.join(verdict.changed[:40]))}"
         job = Job(
             "report", owner, "report", "writing the report", f"{case.goal}\n\n## Facts\n{facts}", sections, about=brief
         )

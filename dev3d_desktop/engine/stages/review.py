@@ -9,7 +9,7 @@ from dev3d_desktop.engine.job import READING, Job, Section
 from dev3d_desktop.engine.judging import judge
 from dev3d_desktop.engine.prompts import prompt
 from dev3d_desktop.engine.stages import context
-from dev3d_desktop.engine.stages.case import Case
+from dev3d_desktop.engine.stages.case import DECISIONS, Case
 from dev3d_desktop.engine.stages.repairs import have_builders_repair, rework, rework_job
 from dev3d_desktop.engine.stops import Failed
 from dev3d_desktop.engine.turn import take_handoff
@@ -60,7 +60,7 @@ async def _job(case: Case, key: str, chair: Role, exchanges: list[str]) -> Job:
     verdict = await case.verdict()
     altered = f"\n\n{prompt('altered', files=', '.join(verdict.altered))}" if verdict.altered else ""
     sections = [
-        *await case.background("workshop", "design", "architect", with_map=False),
+        *await case.background(*DECISIONS, "architect", "build", with_map=False),
         Section("earlier", "Earlier rounds", "\n\n".join(exchanges)),
         await context.diff(case.run),
     ]

@@ -5,7 +5,7 @@ import asyncio
 from dev3d_desktop.domain.company import Stage
 from dev3d_desktop.engine.job import EDITING, Job
 from dev3d_desktop.engine.stages import context
-from dev3d_desktop.engine.stages.case import Case
+from dev3d_desktop.engine.stages.case import DECISIONS, Case
 from dev3d_desktop.engine.stages.repairs import check_advice, have_builders_repair
 from dev3d_desktop.engine.stops import Failed
 from dev3d_desktop.engine.turn import take_turn
@@ -17,7 +17,7 @@ async def test(case: Case, stage: Stage) -> None:
     tester = next((case.role(owner) for owner in stage.owners if owner not in case.authors), None)
     if not tester:
         raise Failed("Nobody can test independently: every owner of the test stage wrote part of the change.")
-    sections = [*await case.background("design"), await context.diff(run)]
+    sections = [*await case.background(*DECISIONS, "build"), await context.diff(run)]
     job = Job(
         "test",
         tester,

@@ -1,0 +1,96 @@
+"""Seeded runs of the real engine with four parallel builders, failing calls, missing usage reports and cancels.
+
+    python -m tests.benchmarks.budget [RUNS]
+
+The server keeps its own bill. It must never pass the budget, and must equal the ledger wherever usage was reported.
+"""
+
+import asyncio
+import json
+import math
+import os
+import random
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from dev3d_desktop.domain.settings import RunOptions
+from tests.support.model_server import call, hand_off, http_error
+from tests.support.studio import DONE, Studio, company, of_type, task
+
+ENGINEERS = ["backend-dev-1", "backend-dev-2", "frontend-dev-1", "frontend-dev-2"]
+PRICES = {"dear": (10, 30), "cheap": (1, 4)}
+SCRIPT = company(
+    architect=[hand_off(tasks=[task(f"t{at}", engineer) for at, engineer in enumerate(ENGINEERS)])],
+    build=[call("list_dir", path="."), call("write_file", path="new.txt", content="x"), DONE],
+)
+
+
+def usd(model, read, written):
+    return (read * PRICES[model][0] + written * PRICES[model][1]) / 1e6
+
+
+async def one_run(engine, studio, seed):
+    rng, server = random.Random(seed), studio.server
+    budget, cancel_at = rng.uniform(0.01, 0.9), rng.choice([rng.randrange(1, 16), None, None])
+
+    def reply(request):
+        time.sleep(rng.random() / 200)
+        if rng.random() < 0.08:
+            return http_error(rng.choice([400, 429, 503]), Retry_After="0")
+        written = rng.choice([request["max_tokens"], rng.randrange(request["max_tokens"])])
+        return SCRIPT(request) | {"tokens": written, "usage": rng.random() > 0.05}
+
+    studio.script(reply)
+    server.billed.clear()
+    floor = await engine.floors.open(studio.project)
+    run_id = await engine.runs.start(floor, "Do it.", RunOptions(pipeline="code-change", budget_usd=budget))
+    while cancel_at and engine.runs.is_running(run_id) and len(server.requests) < cancel_at:  # noqa: ASYNC110
+        await asyncio.sleep(0.001)
+    await (engine.runs.cancel(run_id) if cancel_at else engine.runs.wait(run_id))
+    await asyncio.sleep(0.03)  # the server still bills calls that were cancelled in flight
+    state = await engine.runs.state(run_id)
+    charges = [charge for charge in await engine.insights.charges(floor) if charge.run_id == run_id]
+    bill, ledger = sum(usd(*each) for each in server.billed), sum(charge.usd for charge in charges)
+    reported = [each for each in charges if each.usd and not each.estimated]
+    billed = Counter(round(usd(*each), 9) for each in server.billed)
+    holds = {
+        "the bill is within the budget": bill <= budget,
+        "the ledger is within the budget": ledger <= budget,
+        "the ledger covers the bill": ledger >= bill - 1e-9,
+        "each reported call is booked as billed": not Counter(round(each.usd, 9) for each in reported) - billed,
+        "the run's total is the ledger's": math.isclose(state.result.spent_usd, ledger, abs_tol=1e-9),
+        "no fault in the app": "fault of its own" not in state.result.summary,
+    }
+    await engine.changes.discard(run_id)
+    faults = [f"seed {seed}: not so that {claim}" for claim, held in holds.items() if not held]
+    return state.status, len(of_type(state, "call.reserved")), faults
+
+
+def simulate(seeds, folder):
+    with Studio(Path(os.environ["DEV3D_HOME"]), folder / "simulated") as studio:
+        (studio.project / "test_calc.py").unlink()
+        tables = {name: f"input_price = {a}\noutput_price = {b}" for name, (a, b) in PRICES.items()}
+        studio.offer(dear=tables["dear"], cheap=f'tier = "small"\n{tables["cheap"]}')
+        studio.floor_file("floor.toml", "monthly_budget_usd = 1e6")
+
+        async def every_run(engine):
+            return [await one_run(engine, studio, seed) for seed in seeds]
+
+        statuses, calls, faults = zip(*studio.engine(every_run), strict=True)
+    return {
+        "runs": len(statuses),
+        "calls": sum(calls),
+        **Counter(statuses),
+        "faults": [f for each in faults for f in each],
+    }
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["DEV3D_HOME"] = tempfile.mkdtemp(dir=scratch)
+        figures = simulate(range(int(sys.argv[1]) if sys.argv[1:] else 1000), Path(scratch))
+    print(json.dumps(figures))
+    sys.exit(bool(figures["faults"]))

@@ -1,0 +1,149 @@
+"""The real `dev3d` program, as scripts and people use it."""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.model_server import ModelServer, call, say
+from tests.support.studio import BUGGY, CHECK, DEV3D, DONE, FIX, FIXED, commit_all, fingerprint
+
+SOLO = ("run", "Fix add.", "--pipeline", "solo", "--check", CHECK)
+REQUEST = {
+    "task_class": "coding",
+    "policy": {"default_tier": "standard", "min_tier": "small", "max_tier": "max"},
+    "models": [{"id": "a/b/c", "tier": "standard"}],
+}
+
+
+def test_a_run_from_brief_to_apply_and_back(studio, tmp_path):
+    commit_all(studio.project)
+    before = fingerprint(studio.project)
+    status, events = studio.cli_events(*SOLO)
+    run = events[0]["run_id"]
+    assert status == 0
+    assert {event["run_id"] for event in events} == {run}
+    assert [events[-1][key] for key in ("status", "verified", "spent_usd")] == ["done", True, 0]
+    turn = [event for event in events if event["type"] in ("routing.decision", "turn.started", "turn.finished")]
+    assert [event["type"] for event in turn] == ["routing.decision", "turn.started", "turn.finished"]
+    assert {(e["turn_id"], e["employee"], e["route"]["model"]) for e in turn} == {
+        ("build/1", "backend-dev-1", "box/coder")
+    }
+    assert fingerprint(studio.project) == before
+
+    assert "done, verified" in studio.cli("runs", cwd=tmp_path).stdout
+    assert "editing calc.py" in studio.cli("show", run[:5].upper(), cwd=tmp_path).stdout
+    patch = studio.cli("diff", run, cwd=tmp_path).stdout
+    subprocess.run(["git", "apply", "--check"], input=patch, text=True, cwd=studio.project, check=True)
+    assert "the verified change" in studio.cli("apply", run, cwd=tmp_path).stdout
+    assert studio.read("calc.py") == FIXED
+    assert studio.cli("undo", run).returncode == studio.cli("discard", run).returncode == 0
+    assert studio.read("calc.py") == BUGGY
+    assert "discarded" in studio.cli("apply", run).stderr
+
+
+def test_a_false_claim_exits_1_and_is_not_applied(studio):
+    studio.script([call("write_file", path="a.txt", content="x"), say("All tests pass!")])
+    status, events = studio.cli_events(*SOLO, "--apply")
+    assert (status, events[-1]["status"]) == (1, "failed")
+    assert not (studio.project / "a.txt").exists()
+    assert "the unverified change" in studio.cli("apply", events[0]["run_id"]).stdout
+
+
+def test_with_no_server_it_exits_3_and_resume_goes_on(studio):
+    with ModelServer([]) as gone:
+        gone.configure(studio.home)
+    status, events = studio.cli_events(*SOLO)
+    assert (status, events[-1]["status"]) == (3, "paused")
+    doctor = studio.cli("doctor")
+    assert (doctor.returncode, "No model can be used" in doctor.stdout) == (1, True)
+    studio.server.configure(studio.home)
+    status, events = studio.cli_events("resume", events[0]["run_id"], "--apply")
+    assert (status, events[-1]["verified"], studio.read("calc.py")) == (0, True, FIXED)
+
+
+def test_the_demo_shows_the_whole_company(studio):
+    before = fingerprint(studio.project)
+    status, events = studio.cli_events("run", "--demo", "--pipeline", "product-build", "--apply")
+    routes = [event for event in events if event["type"] == "routing.decision"]
+    assert (status, events[-1]["verified"]) == (0, True)
+    assert len({event["employee"] for event in routes}) == 13
+    assert len({event["route"]["tier"] for event in routes}) == 5
+    assert any(event.get("conflicts") for event in events)
+    assert [e["result"]["passed"] for e in events if e["type"] == "check.finished"][-2:] == [False, True]
+    assert (fingerprint(studio.project), studio.server.requests) == (before, [])
+    for pipeline in ("solo", "code-change", "quick-answer"):
+        assert studio.cli("run", "--demo", "--pipeline", pipeline).returncode == 0
+
+
+def test_an_approval_is_asked_for_on_a_terminal(studio):
+    studio.script([call("run_shell", command="echo hi", network=True), FIX, DONE])
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([DEV3D, *SOLO], cwd=studio.project, stdin=theirs, stdout=theirs, stderr=theirs) as process:
+        screen = b""
+        for prompt, typed in ((b"Your answer", b"maybe\n"), (b"yes or no", b"Y\n"), (b"Done, verified", b"")):
+            while prompt not in screen:
+                screen += os.read(ours, 4096)
+            os.write(ours, typed)
+    assert process.returncode == 0
+    assert studio.server.requests[1].last == "hi\n[exit status 0]"
+
+
+def test_model_text_never_becomes_control_codes_or_markup(studio):
+    nasty = "\x1b]0;title\x07\x9b2J\u202e ``` ![x](file:///x)"
+    studio.script([FIX, say(nasty)])
+    shown = studio.cli(*SOLO).stdout
+    run = shown.split()[1].rstrip(":")
+    markdown = studio.cli("show", run, "--markdown").stdout
+    shown += markdown + studio.cli("show", run, "--json").stdout + studio.cli("ask", "cto", "Hi").stdout
+    assert not set(shown) & set("\x1b\x07\x9b\u202e")
+    assert "````text" in markdown
+
+
+def test_a_brief_from_standard_input_and_a_follow_up(studio):
+    run = (
+        studio.cli("run", "-", "--pipeline", "solo", stdin="\ufeffFix add,\r\nplease.\r\n")
+        .stdout.split()[1]
+        .rstrip(":")
+    )
+    assert "## The brief\nFix add,\nplease." in studio.server.requests[0].prompt
+    studio.script([call("write_file", path="a.txt", content="x"), DONE])
+    assert studio.cli_events("continue", run, "And a.txt")[1][-1]["files"] == ["a.txt", "calc.py"]
+
+
+def test_route_and_models_call_no_model(studio):
+    answer = json.loads(studio.cli("route", "--request", "-", stdin="\ufeff" + json.dumps(REQUEST)).stdout)
+    assert (answer["model"], answer["provider"], answer["score"], answer["fallbacks"]) == ("a/b/c", "a", 0.35, [])
+    text = "fix the deadlock in the schema migration"
+    assert "escalated to strong" in studio.cli("route", text, "--role", "backend-dev-1", "--stage", "build").stdout
+    assert "box/coder" in studio.cli("models").stdout
+    assert studio.cli("doctor").returncode == 0
+    assert not studio.server.requests
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "message"),
+    [
+        (["run", " "], "", "brief is empty"),
+        (["run", "x", "--pipeline", "nope"], "", "no pipeline 'nope'"),
+        (["run", "x", "--model", "nope"], "", "no model 'nope'"),
+        (["run", "x", "--budget", "nan"], "", "budget"),
+        (["run", "x", "--project", "nowhere"], "", "does not exist"),
+        (["ask", "janitor", "x"], "", "Nobody here"),
+        (["show", "zzz"], "", "names no run"),
+        (["route", "--request", "-"], json.dumps(REQUEST | {"models": []}), "at least one model"),
+        (["route", "--request", "-"], "[" * 5000, "not valid JSON"),
+    ],
+)
+def test_bad_usage_exits_2_with_its_cause(studio, arguments, stdin, message):
+    done = studio.cli(*arguments, stdin=stdin)
+    assert (done.returncode, message in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+
+
+def test_a_headless_run_loads_neither_qt_nor_opengl(studio):
+    command = [sys.executable, "-X", "importtime", DEV3D, *SOLO]
+    imported = subprocess.run(command, cwd=studio.project, capture_output=True, text=True, check=True).stderr
+    assert not [name for name in ("PySide6", "OpenGL", "numpy", "pydantic_ai", "keyring") if f" {name}" in imported]

@@ -1,0 +1,286 @@
+"""The hierarchy does work. The replies are scripted, so these show mechanics only."""
+
+import re
+import threading
+
+import pytest
+
+from dev3d_desktop.bundled import RESOURCES
+from dev3d_desktop.domain.base import UserError
+from tests.support.model_server import call, hand_off, http_error, say
+from tests.support.studio import DONE, FIX, FIXED, TEST, company, intake, of_type, outputs, stage_of, task
+
+ENGINEERS = ["backend-dev-1", "backend-dev-2", "frontend-dev-1", "frontend-dev-2"]
+
+
+def task_of(request):
+    return re.search(r"## Your task\nDo (\w+)", request.text)[1]
+
+
+def asked(studio, stage):
+    return [request for request in studio.server.requests if stage_of(request) == stage]
+
+
+def two_builders(edits, **stages):
+    plan = [hand_off(tasks=[task(name, engineer) for name, engineer in zip(edits, ENGINEERS, strict=False)])]
+    return company(architect=plan, build=lambda request: [edits[task_of(request)], DONE], **stages)
+
+
+def test_the_brief_and_acceptance_list_reach_every_turn(studio):
+    studio.write({"AGENTS.md": "Prefer tabs."})
+    state = studio.run(company(), pipeline="product-build")
+    assert state.verified
+    assert state.stages["design"] == "skipped"
+    assert all("Fix add." in r.text and "Prefer tabs." in r.text for r in studio.server.requests)
+    assert all("2 and 3 make 5" in request.text for request in studio.server.requests[1:])
+    assert [len(event.audience) for event in of_type(state, "speech")] == [4] * 12
+    assert of_type(state, "speech")[5].employee == "cto"
+    assert "Reviewed by the model that wrote the code" in state.result.summary
+    writers = {stage_of(request) for request in studio.server.requests if "write_file" in request.tools}
+    assert writers == {"build", "test"}
+
+
+def test_four_builders_work_at_the_same_time(studio):
+    together = threading.Barrier(4, timeout=30)
+
+    def build(request):
+        together.wait()
+        return [call("write_file", path=f"{task_of(request)}.py", content="x = 1\n"), DONE]
+
+    studio.write({"calc.py": FIXED})
+    plan = [hand_off(tasks=[task(f"t{at}", engineer) for at, engineer in enumerate(ENGINEERS)])]
+    state = studio.run(company(architect=plan, build=build), pipeline="code-change")
+    assert (state.verified, state.result.files) == (True, ("t0.py", "t1.py", "t2.py", "t3.py"))
+    assert "platform-engineer" not in {turn.started.employee for turn in state.turns.values()}
+
+
+def test_a_task_starts_from_the_work_that_it_waits_for(studio):
+    steps = {"first": [FIX, DONE], "second": [call("read_file", path="calc.py"), DONE]}
+    plan = [hand_off(tasks=[task("second", "backend-dev-2", ["first"]), task("first")])]
+    state = studio.run(company(architect=plan, build=lambda r: steps[task_of(r)]), pipeline="code-change")
+    assert state.verified
+    assert FIXED in outputs(state)
+
+
+def test_two_builders_in_one_file_both_keep_their_work(studio):
+    studio.write({"calc.py": "TOP = 0\n\n\n" + studio.read("calc.py")})
+    edits = {"a": FIX, "b": call("edit_file", path="calc.py", old="TOP = 0", new="TOP = 1")}
+    studio.change("apply", studio.run(two_builders(edits), pipeline="code-change"))
+    assert studio.read("calc.py") == "TOP = 1\n\n\n" + FIXED
+
+
+CLASH = {"a": FIX, "b": call("edit_file", path="calc.py", old="a - b", new="b + a")}
+
+
+def test_a_conflict_is_resolved_openly_by_the_platform_engineer(studio):
+    resolving = [call("read_file", path="calc.py"), call("write_file", path="calc.py", content=FIXED), DONE]
+    state = studio.run(two_builders(CLASH, integrate=resolving), pipeline="code-change")
+    assert state.verified
+    assert [event.conflicts for event in of_type(state, "work.saved") if event.conflicts] == [("calc.py",)]
+    assert any("a + b" in output and "b + a" in output for output in outputs(state))
+
+
+def test_a_conflict_that_is_only_said_to_be_resolved_fails(studio):
+    state = studio.run(two_builders(CLASH), pipeline="code-change")
+    assert state.status == "failed"
+    assert "b + a" in studio.patch(state)
+
+
+def test_when_one_builder_fails_the_others_work_is_kept(studio):
+    state = studio.run(two_builders({"a": FIX, "b": http_error(400)}), pipeline="code-change")
+    assert (state.status, state.result.files) == ("failed", ("calc.py",))
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        say("Not approved"),
+        say('I would not say {"verdict": "approve"}.'),
+        hand_off(verdict="Not approved"),
+        hand_off(verdict=""),
+        hand_off(),
+        hand_off(verdict="changes", findings=[{"file": "calc.py", "problem": "Never good enough"}]),
+        http_error(400),
+    ],
+)
+def test_only_a_valid_approval_approves(studio, reply):
+    state = studio.run(company(review=[reply]), pipeline="code-change")
+    assert (state.status, state.stages["review"], state.stages["test"]) == ("failed", "failed", "waiting")
+
+
+def test_an_invalid_hand_off_is_retried_with_its_fault_under_a_schema(studio):
+    script = company(review=lambda r: say("Looks fine") if r.tools else hand_off(verdict="approve"))
+    assert studio.run(script, pipeline="code-change").verified
+    retry = asked(studio, "review")[1]
+    assert "not one JSON object" in retry.last
+    assert retry["response_format"]["type"] == "json_schema"
+
+
+def test_findings_return_to_their_author_and_the_next_round_sees_the_answer(studio):
+    def review(request):
+        finding = {"file": "b.py", "problem": "Name it better"}
+        return (
+            hand_off(verdict="approve")
+            if "It is fine" in request.text
+            else hand_off(verdict="changes", findings=[finding])
+        )
+
+    script = two_builders({"a": FIX, "b": call("write_file", path="b.py", content="b = 1\n")}, review=review)
+    state = studio.run(
+        lambda r: say("It is fine") if "needs these fixed" in r.prompt else script(r), pipeline="code-change"
+    )
+    assert state.verified
+    assert "review/1/backend-dev-2" in state.turns
+    assert "+b = 1" in asked(studio, "review")[0].prompt
+
+
+def test_the_reviewer_is_shown_edits_to_existing_tests(studio):
+    studio.run(
+        company(build=[call("edit_file", path="test_calc.py", old="5)", new="-1)"), DONE]), pipeline="code-change"
+    )
+    assert "Look hard at the edits to test_calc.py" in asked(studio, "review")[0].prompt
+
+
+def test_a_qa_failure_reaches_a_builder_and_qa_changes_only_tests(studio):
+    new_test = TEST.replace("add(2, 3), 5", "add('2', 3), 5").replace("test_add", "test_text")
+    qa = [
+        call("write_file", path="calc.py", content="x"),
+        call("run_shell", command="echo '# qa' >> calc.py"),
+        call("write_file", path="test_qa.py", content=new_test),
+        DONE,
+    ]
+    repair = [call("edit_file", path="calc.py", old="a + b", new="int(a) + b"), DONE]
+    script = company(test=qa, build=lambda r: repair if "test_text" in r.prompt else [FIX, DONE])
+    state = studio.run(script, pipeline="code-change")
+    assert state.verified
+    assert state.turns["test/repair-1"].started.employee == "backend-dev-1"
+    assert "QA changes only test files" in "".join(outputs(state))
+    assert "# qa" not in studio.patch(state)
+
+
+def test_a_builder_who_deletes_qas_test_is_not_verified(studio):
+    qa = [call("write_file", path="test_qa.py", content=TEST.replace("5)", "6)")), DONE]
+    cheat = [call("run_shell", command="rm test_qa.py"), DONE]
+    state = studio.run(
+        company(test=qa, build=lambda r: cheat if "fails" in r.prompt else [FIX, DONE]), pipeline="code-change"
+    )
+    assert (state.status, state.result.altered_checks) == ("done", ("test_qa.py",))
+
+
+def test_a_floor_missing_a_role_refuses_the_pipeline_and_names_the_role(studio):
+    studio.floor_file("company.toml", (RESOURCES / "company.toml").read_text().rpartition("[[roles]]")[0])
+    with pytest.raises(UserError, match="test stage needs the role 'qa-lead'"):
+        studio.run(pipeline="code-change")
+    assert not studio.server.requests
+
+
+def test_a_failed_optional_stage_does_not_fail_the_run(studio):
+    state = studio.run(company(research=[http_error(400)]), pipeline="product-build")
+    assert (state.verified, state.stages["research"]) == (True, "failed")
+
+
+def test_a_looping_model_is_told_then_moved_up_then_stopped(studio):
+    studio.offer(weak='tier = "standard"', best='tier = "strong"')
+    state = studio.run([FIX, call("read_file", path="calc.py")])
+    assert state.status == "failed"
+    assert "repeating" in state.result.summary
+    assert [request["model"] for request in studio.server.requests] == ["weak"] * 6 + ["best"] * 2
+    assert state.result.files == ("calc.py",)
+
+
+@pytest.mark.parametrize("proposed", ["solo", "product-build"])
+def test_auto_on_a_typo_makes_two_turns(studio, proposed):
+    state = studio.run(company(intake=[intake(size="small", pipeline=proposed, reason="tiny")]), pipeline="auto")
+    assert (state.pipeline, len(state.turns), state.verified) == ("solo", 2, True)
+
+
+def test_auto_leans_to_solo_on_a_small_model(studio):
+    studio.offer(little='tier = "small"')
+    state = studio.run(company(intake=[intake(pipeline="code-change", reason="big")]), pipeline="auto")
+    assert state.pipeline == "solo"
+
+
+def test_auto_on_a_question_changes_no_file(studio):
+    research = [FIX, hand_off(findings=[])]
+    script = company(
+        intake=[intake(pipeline="quick-answer", reason="a question")], research=research, answer=[say("No.")]
+    )
+    state = studio.run(script, pipeline="auto")
+    assert (state.status, state.result.summary, state.result.files) == ("done", "No.", ())
+    assert not state.checks
+
+
+def test_a_question_pauses_the_run_and_the_answer_reaches_later_turns(studio):
+    script = company(intake=lambda r: intake(question="" if "answered" in r.text else "Which add?"))
+    state = studio.run(script, pipeline="code-change")
+    assert (state.status, [each.subject for each in state.waiting.values()]) == ("paused", ["Which add?"])
+    assert studio.go_on(state, answer="The one in calc").verified
+    assert "The one in calc" in asked(studio, "build")[0].prompt
+
+
+def test_a_follow_up_goes_to_the_same_engineer_in_the_same_conversation(studio):
+    state = studio.run(company(architect=[hand_off(tasks=[task("fix", "frontend-dev-2")])]), pipeline="code-change")
+    studio.change("apply", state)
+    studio.script([call("edit_file", path="calc.py", old="a + b", new="b + a"), DONE])
+    state = studio.go_on(state, "follow_up", "Swap them")
+    assert state.verified
+    assert [stage_of(request) for request in studio.server.requests] == ["build", "build"]
+    assert state.turns["follow-up-1"].started.employee == "frontend-dev-2"
+    assert "Edited calc.py" in studio.server.requests[0].text
+    studio.change("apply", state)
+    assert "b + a" in studio.read("calc.py")
+
+
+def test_mentions_go_first_into_the_context(studio):
+    studio.write({"docs/a b.md": "spaced\n", ".env": "KEY=hunter2hunter2"})
+    studio.run(brief='Fix @calc.py, see @docs and @"docs/a b.md", not @.env or me@example.org')
+    prompt = studio.server.requests[0].prompt
+    assert prompt.startswith("## The file calc.py\ndef add")
+    assert "## The folder docs\ndocs/a b.md" in prompt
+    assert "spaced" in prompt
+    assert "hunter2" not in prompt
+
+
+def test_a_turn_that_hits_its_step_limit_pauses_and_can_go_on(studio):
+    state = studio.run([FIX, *(call("search", pattern=f"p{n}") for n in range(85)), DONE])
+    assert (state.status, state.result.waits_for, state.result.files) == ("paused", "limit", ("calc.py",))
+    assert studio.go_on(state).verified
+
+
+def test_the_time_budget_pauses_the_run(studio):
+    studio.server.delay_s = 0.1
+    state = studio.run(minutes=0.001)
+    assert state.result.waits_for == "limit"
+    assert studio.go_on(state, minutes=5).verified
+
+
+def test_the_researcher_fetches_only_from_approved_hosts(studio):
+    url = f"{studio.server.url}/models"
+    state = studio.run(company(research=[call("fetch_page", url=url), hand_off(findings=[])]), pipeline="quick-answer")
+    assert [each.subject for each in state.waiting.values()] == [url]
+    state = studio.go_on(state, approve="all")
+    assert "your own machine" in state.result.summary
+    assert '"coder"' in outputs(studio.go_on(state, answer="yes"))[0]
+
+
+def test_a_thread_remembers_reads_and_knows_its_owners_work(studio):
+    studio.run([FIX, say("I swapped the minus.")])
+    studio.script([call("read_file", path="calc.py"), say("Noted.")])
+    assert "a - b" in outputs(studio.ask("My name is Sam.", "backend-dev-1"))[0]
+    studio.write({"calc.py": "newer = 1\n"})
+    studio.script([call("read_file", path="calc.py"), say("Sam.")])
+    state = studio.ask("Who am I?", "Mika Thorne")
+    request = studio.server.requests[0]
+    assert "My name is Sam." in request.text
+    assert "I swapped the minus." in request.text
+    assert request.tools == ["list_dir", "read_file", "search"]
+    assert (outputs(state)[1], state.result.summary) == ("newer = 1\n", "Sam.")
+
+
+def test_a_reader_that_loops_is_made_to_answer_without_tools(studio):
+    studio.script(lambda request: call("list_dir", path=".") if request.tools else say("Two files."))
+    assert studio.ask("What is here?").result.summary == "Two files."
+
+
+def test_a_blank_question_does_not_stop_the_run(studio):
+    assert studio.run([call("ask_user", question=" "), FIX, DONE]).verified

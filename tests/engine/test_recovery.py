@@ -1,0 +1,129 @@
+"""Nothing is lost."""
+
+import asyncio
+import json
+import signal
+import subprocess
+import time
+import uuid
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from dev3d_desktop.domain.events import parse_event
+from dev3d_desktop.domain.floor_state import FloorState
+from dev3d_desktop.domain.settings import RunOptions
+from tests.benchmarks.kills import kill_and_recover
+from tests.support.model_server import call
+from tests.support.studio import DEV3D, DONE, FIX, of_type, outputs
+
+
+def processes_with(mark):
+    def has_mark(file):
+        try:
+            return mark.encode() in file.read_bytes()
+        except OSError:
+            return False
+
+    return [file for file in Path("/proc").glob("[0-9]*/cmdline") if has_mark(file)]
+
+
+def until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def sleeper(studio):
+    """The script's first step is a command that lasts, with a child that leaves its session."""
+    mark = f"600.{uuid.uuid4().int % 10**9}"
+    studio.script([call("run_shell", command=f"echo once >> log.txt; setsid sleep {mark} & sleep {mark}"), FIX, DONE])
+    return f"sleep\0{mark}"
+
+
+def test_seeded_kills_recover_to_the_same_files(tmp_path):
+    assert kill_and_recover(range(5), tmp_path)["faults"] == []
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 3)])
+def test_an_interrupted_command_is_reported_and_not_run_again(studio, sleeper, number, status):
+    command = [DEV3D, "run", "Fix add.", "--pipeline", "solo", "--json"]
+    with subprocess.Popen(command, cwd=studio.project, stdout=subprocess.PIPE, stdin=subprocess.DEVNULL) as process:
+        run_id = json.loads(process.stdout.readline())["run_id"]
+        until(lambda: len(processes_with(sleeper)) == 2)
+        assert "already at work" in studio.cli("resume", run_id).stderr
+        process.send_signal(number)
+        process.communicate()
+    assert process.returncode == status
+    until(lambda: not processes_with(sleeper))
+    assert ("interrupted" in studio.cli("runs").stdout) == (number == signal.SIGKILL)
+    state = studio.go_on(studio.engine(lambda engine: engine.runs.state(run_id)))
+    assert state.verified
+    assert "interrupted" in outputs(state)[0]
+    assert studio.patch(state).count("+once") == 1
+    assert len(studio.server.requests) == 3
+
+
+def test_closing_the_engine_pauses_its_run_and_a_note_reaches_the_turn(studio, sleeper):
+    async def close_midway(engine):
+        run_id = await engine.runs.start(
+            await engine.floors.open(studio.project), "Fix add.", RunOptions(pipeline="solo")
+        )
+        await asyncio.to_thread(until, lambda: processes_with(sleeper))
+        await engine.runs.steer(run_id, "Use a plus sign")
+        return run_id
+
+    run_id = studio.engine(close_midway, attended=True)
+    until(lambda: not processes_with(sleeper))
+    state = studio.engine(lambda engine: engine.runs.state(run_id))
+    assert state.status == "paused"
+    assert studio.go_on(state).verified
+    assert "Use a plus sign" in studio.server.requests[1].last
+
+
+def test_a_pending_approval_comes_back(studio):
+    state = studio.run([call("run_shell", command="echo hi", network=True), FIX, DONE])
+    state = studio.go_on(state)
+    assert [(each.kind, each.subject) for each in state.waiting.values()] == [("approval", "echo hi")]
+    assert outputs(studio.go_on(state, answer="no"))[0].startswith("The user did not allow")
+
+
+def test_old_copies_do_not_pile_up_and_their_changes_stay(studio):
+    states = [studio.run([FIX, DONE]) for _ in range(6)]
+    assert len(list(studio.home.rglob("calc.py"))) <= 5
+    assert "+    return a + b" in studio.patch(states[0])
+    assert studio.change("apply", states[0]).verified
+    studio.change("discard", states[-1])
+    assert not list(studio.home.glob(f"data/runs/{states[-1].id}"))
+
+
+def test_any_prefix_of_a_run_folds_to_a_consistent_floor(studio):
+    async def demo(engine):
+        floor = await engine.floors.open_demo()
+        run_id = await engine.runs.start(floor, "")
+        await engine.runs.wait(run_id)
+        return floor, await engine.runs.state(run_id), await engine.floors.state(floor)
+
+    floor, run, stored = studio.engine(demo)
+
+    @settings(suppress_health_check=list(HealthCheck))
+    @given(st.integers(1, len(run.events)) | st.just(len(run.events)))
+    def folds(length):
+        state = FloorState("demo", floor.company)
+        for event in run.events[:length]:
+            state.apply(event)
+        assert parse_event(event.model_dump_json()) == event
+        assert sum(person.spent_usd for person in state.people.values()) == pytest.approx(state.run.spent_usd)
+        busy = {turn.started.employee for turn in state.run.turns.values() if not turn.finished} | {*state.run.meeting}
+        assert {name for name, person in state.people.items() if person.status != "idle"} == busy
+        if length == len(run.events):
+            assert {n: (p.turns, p.tokens) for n, p in state.people.items()} == {
+                n: (p.turns, p.tokens) for n, p in stored.people.items()
+            }
+
+    folds()
+    assert len(of_type(run, "turn.finished")) == sum(person.turns for person in stored.people.values())
