@@ -11,9 +11,7 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QDialog, QWidget  # before qasync, which takes whichever binding is loaded
-
-import qasync  # isort: skip
+from PySide6.QtWidgets import QDialog, QWidget
 
 from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.floor_state import FloorState
@@ -23,6 +21,7 @@ from dev3d_desktop.ui.kit.sheets import Sheet
 from dev3d_desktop.ui.kit.tasks import Tasks
 from dev3d_desktop.ui.kit.theme import apply_theme
 from dev3d_desktop.ui.kit.widgets import Verbatim, column, label
+from dev3d_desktop.ui.loop import run_on_qt_loop
 from dev3d_desktop.ui.memory import Memory
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.window import MainWindow
@@ -37,7 +36,7 @@ def run_window(project: Path | None, demo: bool) -> int:
     application.setQuitOnLastWindowClosed(False)
     engine = Engine(attended=True)
     _log_to(engine.log_folder)
-    return int(qasync.run(_serve(engine, project, demo)))
+    return run_on_qt_loop(_serve(engine, project, demo))
 
 
 @asynccontextmanager
