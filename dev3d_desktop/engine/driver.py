@@ -15,6 +15,8 @@ from dev3d_desktop.workspace.git import printable
 
 Work = Callable[[Run], Coroutine[Any, Any, ev.RunFinished]]
 
+MAX_ERROR_CHARS = 1000
+
 log = logging.getLogger(__name__)
 
 
@@ -46,7 +48,7 @@ async def _attempt(run: Run, work: Work) -> ev.RunFinished:
     except Failed as failure:
         return ev.RunFinished(status="failed", summary=str(failure))
     except (UserError, OSError) as error:
-        return ev.RunFinished(status="paused", waits_for="environment", summary=printable(str(error)))
+        return ev.RunFinished(status="paused", waits_for="environment", summary=printable(str(error)[:MAX_ERROR_CHARS]))
     except Exception as error:
         log.exception("Run %s hit a fault in dev3d", run.state.id)
         summary = (

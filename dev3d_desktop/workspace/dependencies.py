@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
@@ -16,6 +17,7 @@ class Dependencies:
     def __init__(self, project: Path, layer: Path, files: Sequence[str]) -> None:
         """`layer` holds the run's private duplicates, which its builders and checks share."""
         self._project, self._layer = project, layer
+        self._duplicating = threading.Lock()
         homes = {PurePosixPath(), *(PurePosixPath(f).parent for f in files if f.rpartition("/")[2] in _MANIFESTS)}
         places = [(home / name).as_posix() for home in sorted(homes) for name in DEPENDENCY_FOLDERS]
         self._installed = [
@@ -34,16 +36,20 @@ class Dependencies:
 
     def make_private(self, place: str) -> Path:
         target = self._layer / place.replace("/", "%2F") / PurePosixPath(place).name
-        if not target.parent.exists():
-            unfinished = target.parent.with_name(f"{target.parent.name}.partial")
-            remove_folder(unfinished)
-            unfinished.mkdir(parents=True)
-            if place in self._installed:
-                shutil.copytree(self._project / place, unfinished / target.name, symlinks=True)
-            for cache in _NODE_CACHES if target.name == "node_modules" else ("",):
-                (unfinished / target.name / cache).mkdir(parents=True, exist_ok=True)
-            unfinished.rename(target.parent)
+        with self._duplicating:
+            if not target.parent.exists():
+                self._duplicate(place, target)
         return target
+
+    def _duplicate(self, place: str, target: Path) -> None:
+        unfinished = target.parent.with_name(f"{target.parent.name}.partial")
+        remove_folder(unfinished)
+        unfinished.mkdir(parents=True)
+        if place in self._installed:
+            shutil.copytree(self._project / place, unfinished / target.name, symlinks=True)
+        for cache in _NODE_CACHES if target.name == "node_modules" else ("",):
+            (unfinished / target.name / cache).mkdir(parents=True, exist_ok=True)
+        unfinished.rename(target.parent)
 
     def stamp(self) -> list[int]:
         """Changes when a package is installed or removed."""

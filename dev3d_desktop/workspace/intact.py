@@ -46,7 +46,8 @@ def weakens(path: str, old: str | None, new: str | None, checks: Sequence[Check]
     if _is_part_of(path, checks) and not (is_test_file(path) and not _RUNNER_SETTINGS.search(path)):
         return True
     if name in ("pyproject.toml", "setup.cfg", "package.json", "Cargo.toml") or name.startswith("vite.config."):
-        return _test_settings(name, old or "") != _test_settings(name, new or "")
+        sets_up_a_new_check = old is None and not any(check.folder == path.rpartition("/")[0] for check in checks)
+        return not sets_up_a_new_check and _test_settings(name, old or "") != _test_settings(name, new or "")
     if not is_test_file(path):
         inline_old, inline_new = ((text or "").partition("#[cfg(test)]")[2] for text in (old, new))
         return path.endswith(".rs") and bool(inline_old) and _lines_weakened(inline_old, inline_new)
