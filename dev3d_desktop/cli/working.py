@@ -14,6 +14,7 @@ from dev3d_desktop.cli.terminal import json_option, project_option, say, warn, w
 from dev3d_desktop.cli.watching import Watcher, can_ask
 from dev3d_desktop.domain.base import UserError, explain
 from dev3d_desktop.domain.changes import Conflict
+from dev3d_desktop.domain.events import RunFinished
 from dev3d_desktop.domain.routes import POSTURES
 from dev3d_desktop.domain.settings import RunOptions
 
@@ -72,8 +73,7 @@ def _typed(text: str | None) -> str:
         raise UserError("Standard input is not UTF-8 text.") from error
 
 
-async def _see_through(engine: "Engine", watcher: Watcher, starting: Awaitable[str], then_apply: bool) -> int:
-    result = await watcher.follow(starting)
+async def _conclude(engine: "Engine", watcher: Watcher, result: RunFinished, then_apply: bool) -> int:
     if not then_apply or not result.files:
         return watcher.conclude(result)
     if not result.verified:
@@ -114,21 +114,30 @@ def run(brief: str | None, project: Path, demo: bool, as_json: bool, then_apply:
                     say(f"Expected: {await engine.insights.forecast(floor, text, options)}", dim=True)
             return run_id
 
-        return await _see_through(engine, watcher, starting(), then_apply)
+        return await _conclude(engine, watcher, await watcher.follow(starting()), then_apply)
 
     return with_engine(start, attended=can_ask())
 
 
-def _go_on(run_id: str, action: "Callable[[Engine, str], Awaitable[None]]", as_json: bool, then_apply: bool) -> int:
+def _go_on(
+    run_id: str,
+    action: "Callable[[Engine, str], Awaitable[None]]",
+    as_json: bool,
+    then_apply: bool,
+    *,
+    unless_ended: bool = False,
+) -> int:
     async def go_on(engine: "Engine") -> int:
-        found = await engine.runs.find(run_id)
-        floor = await engine.floors.open(Path((await engine.runs.state(found)).project))
+        state = await engine.runs.state(await engine.runs.find(run_id))
+        watcher = Watcher(engine, await engine.floors.company_of(Path(state.project)), as_json=as_json)
+        if unless_ended and state.result and state.status in ("done", "failed"):
+            return await _conclude(engine, watcher, state.result, then_apply and not state.applies)
 
         async def starting() -> str:
-            await action(engine, found)
-            return found
+            await action(engine, state.id)
+            return state.id
 
-        return await _see_through(engine, Watcher(engine, floor.company, as_json=as_json), starting(), then_apply)
+        return await _conclude(engine, watcher, await watcher.follow(starting()), then_apply)
 
     return with_engine(go_on, attended=can_ask())
 
@@ -142,7 +151,11 @@ def resume(run_id: str, answer: str, note: str, as_json: bool, then_apply: bool,
     """Go on with a paused, cancelled or interrupted run. No logged model call is made again."""
     options = _options(given)
     return _go_on(
-        run_id, lambda engine, run: engine.runs.resume(run, options, answer=answer, note=note), as_json, then_apply
+        run_id,
+        lambda engine, run: engine.runs.resume(run, options, answer=answer, note=note),
+        as_json,
+        then_apply,
+        unless_ended=True,
     )
 
 

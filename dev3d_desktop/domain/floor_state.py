@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.company import Company, Role, Status
+from dev3d_desktop.domain.run_state import THREAD_PREFIX as THREAD_PREFIX
 from dev3d_desktop.domain.run_state import RunState
 
 RECENT_TURNS = 20
-THREAD_PREFIX = "thread-"
 
 
 @dataclass
@@ -125,7 +125,7 @@ class FloorState:
         if event.run_id not in self.runs:
             self.runs[event.run_id] = RunState(event.run_id)
         self.runs[event.run_id].apply(event)
-        if isinstance(event, ev.RunStarted | ev.RunResumed) and not event.run_id.startswith(THREAD_PREFIX):
+        if isinstance(event, ev.RunStarted | ev.RunResumed) and not self.runs[event.run_id].is_thread:
             self.run = self.runs[event.run_id]
 
     def _apply_to_people(self, event: ev.Event) -> None:

@@ -9,6 +9,7 @@ from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.domain.turn_state import TurnState
 
 StageStatus = Literal["waiting", "running", "done", "skipped", "failed"]
+THREAD_PREFIX = "thread-"
 SETTLED_MOVES = ("applied", "undone", "discarded")
 
 
@@ -48,12 +49,12 @@ class RunState:
         return state
 
     @property
-    def spent_usd(self) -> float:
-        return sum(turn.cost_usd for turn in self.turns.values())
+    def is_thread(self) -> bool:
+        return self.id.startswith(THREAD_PREFIX)
 
     @property
-    def reserved_usd(self) -> float:
-        return sum(turn.reserved_usd for turn in self.turns.values())
+    def spent_usd(self) -> float:
+        return sum(turn.cost_usd for turn in self.turns.values())
 
     @property
     def verified(self) -> bool:
@@ -96,14 +97,7 @@ class RunState:
                 self.project, self.brief, self.demo = event.project, event.brief, event.demo
                 self.options, self.status = event.options, "running"
             case ev.RunResumed():
-                self.options, self.status, self.result = self.options.overridden_by(event.options), "running", None
-                self.waiting.clear()  # whatever still waits is asked again
-                for turn in self.turns.values():
-                    turn.write_off_reservation()
-                if event.follow_up or event.onto:
-                    self.follow_ups.append(event)
-                if event.onto:
-                    self.applies.clear()
+                self._resume(event)
             case ev.RunSteered():
                 self.notes.append(event.note)
             case ev.RunFinished():
@@ -117,6 +111,20 @@ class RunState:
                 self.stages[event.stage] = "running"
             case ev.StageFinished():
                 self.stages[event.stage] = event.status
+
+    def _resume(self, event: ev.RunResumed) -> None:
+        if self.is_thread:  # what was chosen or allowed for one message does not outlast it
+            self.options, self.answers = RunOptions(), {}
+        # Nor does a blanket approval outlast the command that gave it.
+        self.options = self.options.model_copy(update={"approve": None}).overridden_by(event.options)
+        self.status, self.result = "running", None
+        self.waiting.clear()  # whatever still waits is asked again
+        for turn in self.turns.values():
+            turn.write_off_reservation()
+        if event.follow_up or event.onto:
+            self.follow_ups.append(event)
+        if event.onto:
+            self.applies.clear()
 
     def _apply_work(self, event: ev.Event) -> None:
         match event:

@@ -1,6 +1,7 @@
 """Puts a turn to the router: which models it may use, and with how much money."""
 
 import hashlib
+from collections import Counter
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,7 @@ from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.company import TurnKind
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.narration import dollars
-from dev3d_desktop.domain.routes import TIERS, Ask, Basis, Catalog, Model, Needs, Policy, Route, Tier
+from dev3d_desktop.domain.routes import RIVALS_ON_RECORD, TIERS, Ask, Basis, Catalog, Model, Needs, Policy, Route, Tier
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.engine.job import Job
 from dev3d_desktop.engine.run import Run
@@ -22,6 +23,7 @@ from dev3d_desktop.store import documents, ledger, observations
 if TYPE_CHECKING:
     from dev3d_desktop.providers.pool import Providers
 
+BUSY = "its server is busier than one with an equal model"
 DECLINED = "remote, and you declined it for this run"
 
 
@@ -114,7 +116,9 @@ class Dispatcher:
         while True:
             catalog, basis = await self.catalog(), await self.basis(input_bound)
             try:
+                basis = self._spread(catalog, basis)
                 route = decide(catalog.models, basis)
+                run.services.models.turns_on[self] = route.provider
             except NoModel as error:
                 raise await self._pause(error, catalog) from error
             if await self.consents_to(next(model for model in catalog.models if model.id == route.model)):
@@ -126,6 +130,21 @@ class Dispatcher:
         basis = basis.model_copy(update={"catalog": digest})
         await run.record(ev.RoutingDecision(turn_id=job.key, employee=job.role.id, route=route, basis=basis))
         return route
+
+    def finish(self) -> None:
+        self._run.services.models.turns_on.pop(self, None)
+
+    def _spread(self, catalog: Catalog, basis: Basis) -> Basis:
+        """Among models that tie for best, leaves out those whose server has more turns at work."""
+        load = Counter(provider for turn, provider in self._run.services.models.turns_on.items() if turn is not self)
+        if not load or basis.ask.policy.preferred_model_id:
+            return basis
+        route = decide(catalog.models, basis)
+        equals = {route.model, *(each.model for each in route.considered if each.reason.startswith("tied"))}
+        price = next(model.mean_price for model in catalog.models if model.id == route.model)
+        tied = [model for model in catalog.models if model.id in equals and model.mean_price == price]
+        busier = [model.id for model in tied if load[model.provider] > min(load[each.provider] for each in tied)]
+        return basis.model_copy(update={"left_out": basis.left_out | dict.fromkeys(busier[:RIVALS_ON_RECORD], BUSY)})
 
     def raise_floor(self, tier: Tier, note: str) -> None:
         self._job = replace(self._job, at_least=tier, model=None, route_note=note)

@@ -14,7 +14,6 @@ from dev3d_desktop.domain.settings import FloorSettings
 from dev3d_desktop.engine.services import Services
 from dev3d_desktop.store import event_log, toml_files
 from dev3d_desktop.store.floors import FloorFiles
-from dev3d_desktop.workspace.project import Project
 
 DEMO = RESOURCES / "demo"
 
@@ -56,11 +55,11 @@ class Floors:
 
     async def files(self, floor: Floor) -> list[str]:
         """The project's files that a run would see."""
-        return await asyncio.to_thread(self._project(floor).visible_files)
+        return sorted(await asyncio.to_thread(self._services.project(floor.project).visible_files))
 
     async def checks(self, floor: Floor) -> tuple[Check, ...]:
         """What a run would use: the floor's own, else those detected in the project."""
-        return floor.settings.checks or await asyncio.to_thread(self._project(floor).detect_checks)
+        return floor.settings.checks or await asyncio.to_thread(self._services.project(floor.project).detect_checks)
 
     async def save_settings(self, floor: Floor, settings: FloorSettings) -> Floor:
         await asyncio.to_thread(toml_files.write, FloorFiles(floor.config_folder).settings, settings)
@@ -94,13 +93,8 @@ class Floors:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source, target)
 
-    def _project(self, floor: Floor) -> Project:
-        return Project(floor.project, self._services.home.project_data(floor.project))
-
     def _load(self, given: Path) -> Floor:
         home, project = self._services.home, given.expanduser().resolve()
         if not project.is_dir():
             raise UserError(f"{project} is not a folder.")
-        if any(folder.is_relative_to(project) for folder in (Path.home().resolve(), home.data, home.config)):
-            raise UserError(f"{project} holds your home folder or dev3d's own data. Open a project's folder instead.")
         return FloorFiles(home.floor_config(project)).load(project, demo=project == self._demo_project)

@@ -24,6 +24,8 @@ class Models:
         """None until the servers have been asked."""
         self.token_factors: dict[str, float] = {}
         """By model: its reported prompt size over the estimate."""
+        self.turns_on: dict[object, str] = {}
+        """The provider of each turn that is at work."""
         self._providers: Providers | None = None
         self._retired: list[Providers] = []
 

@@ -13,7 +13,6 @@ from typing import Any, TypeVar
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.floor import Floor
-from dev3d_desktop.domain.floor_state import THREAD_PREFIX
 from dev3d_desktop.engine import locks
 from dev3d_desktop.engine.journal import Journal
 from dev3d_desktop.engine.services import Services
@@ -26,7 +25,6 @@ from dev3d_desktop.workspace.edits import ToolError
 from dev3d_desktop.workspace.files import Files
 from dev3d_desktop.workspace.git import printable
 from dev3d_desktop.workspace.processes import Finished
-from dev3d_desktop.workspace.project import Project
 from dev3d_desktop.workspace.shell import Command, Shell
 from dev3d_desktop.workspace.trees import Trees
 
@@ -37,10 +35,10 @@ class Run:
     def __init__(self, services: Services, journal: Journal) -> None:
         self.services, self.journal, self.state = services, journal, journal.state
         self.record = journal.record
-        self.project = Project(journal.project, services.home.project_data(journal.project))
+        self.project = services.project(journal.project)
         self.data = services.home.run_data(self.state.id)
         self.user = User(services, journal)
-        self.is_thread = self.state.id.startswith(THREAD_PREFIX)
+        self.is_thread = self.state.is_thread
         self.began = time.monotonic()
         self.stopping = asyncio.Event()
         self.cancelled = False
@@ -174,7 +172,6 @@ class Run:
         return [call.arguments for call, finished in results if call.name == tool and finished.ok]
 
     def _shell(self, confinement: sandbox.Sandbox | None) -> Shell:
-        home, root = self.services.home, self.project.root
+        root, hidden = self.project.root, self.project.app_folders
         dependencies = Dependencies(root, self.data / "dependencies", self.files)
-        hidden = (home.config, home.data, home.logs)
         return Shell(confinement, root, dependencies, self.floor.settings.grants, hidden, self.files)

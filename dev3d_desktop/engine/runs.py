@@ -21,7 +21,6 @@ from dev3d_desktop.engine.pipeline import work_on_brief
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.services import Services
 from dev3d_desktop.store import event_log
-from dev3d_desktop.workspace.project import Project
 
 MAX_TEXT_CHARS = 200_000
 NO_CHANGES = RunOptions()
@@ -74,7 +73,8 @@ class Runs:
     async def follow_up(self, run_id: str, text: str, options: RunOptions = NO_CHANGES) -> None:
         """Sends a stopped run back with comments: the same copy, the same engineer, no new intake."""
 
-        async def opening(_: RunState) -> list[ev.Event]:
+        async def opening(state: RunState) -> list[ev.Event]:
+            _refuse_midway(state)
             return [ev.RunResumed(options=options, follow_up=checked_text(text, "follow-up"))]
 
         await self._relaunch(run_id, options, opening)
@@ -83,9 +83,10 @@ class Runs:
         """Moves the change onto the user's current files, has any conflict resolved, and checks it again."""
 
         async def opening(state: RunState) -> list[ev.Event]:
+            _refuse_midway(state)
             if state.head == state.base or state.applies:
                 raise UserError(f"Run {run_id} has no unapplied change to update.")
-            project = Project(Path(state.project), self._services.home.project_data(Path(state.project)))
+            project = self._services.project(Path(state.project))
             return [ev.RunResumed(options=options, onto=await asyncio.to_thread(project.snapshot))]
 
         await self._relaunch(run_id, options, opening)
@@ -164,6 +165,7 @@ class Runs:
         work: Work,
     ) -> None:
         """For the engine: takes the lock, records the opening events and drives `work` in the background."""
+        self._services.project(floor.project).refuse_if_unfit()
         if not floor.demo:
             catalog = await self._services.models.refresh()
             if options.model and catalog.models and all(model.id != options.model for model in catalog.models):
@@ -221,6 +223,12 @@ def checked_text(text: str, what: str) -> str:
     if len(text) > MAX_TEXT_CHARS:
         raise UserError(f"The {what} is over {MAX_TEXT_CHARS:,} characters. Put it in a file and name that with @file.")
     return text
+
+
+def _refuse_midway(state: RunState) -> None:
+    """A follow-up takes the pipeline's place, which would strand work that is not yet merged."""
+    if state.status not in ("done", "failed") and state.stages.get("integrate") in ("waiting", "running"):
+        raise UserError(f"Run {state.id} stopped before its work was merged. Resume it, with a note if you like.")
 
 
 def _answered(asked: ev.Asked, answer: str) -> ev.Answered:

@@ -9,6 +9,7 @@ from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.engine.models import Models
 from dev3d_desktop.store.database import Database
 from dev3d_desktop.store.home import Home
+from dev3d_desktop.workspace.project import Project
 
 Listener = Callable[[Path | None, ev.Event | ev.Live], None]
 
@@ -23,6 +24,9 @@ class Services:
         self.models = Models(home, lambda catalog: self.publish(None, ev.CatalogChanged(catalog=catalog)))
         self.floors: dict[Path, Floor] = {}
         """As last read or saved, so that a running turn sees a change of posture or budget."""
+
+    def project(self, root: Path) -> Project:
+        return Project(root, self.home.project_data(root), (self.home.config, self.home.data, self.home.logs))
 
     def publish(self, project: Path | None, event: ev.Event | ev.Live) -> None:
         for listener in list(self.listeners):

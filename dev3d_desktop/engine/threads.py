@@ -2,8 +2,7 @@
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.floor import Floor
-from dev3d_desktop.domain.floor_state import THREAD_PREFIX
-from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.domain.run_state import THREAD_PREFIX, RunState
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.engine.job import READING, Job, Section
 from dev3d_desktop.engine.run import Run

@@ -65,16 +65,19 @@ class _Turn:
         return self._run.state.turns[self._job.key]
 
     async def take(self) -> None:
-        if self._job.key not in self._run.state.turns:
-            await self._open()
         try:
+            if self._job.key not in self._run.state.turns:
+                await self._open()
             await self._work()
         except Failed as failure:
             await self._finish("failed", str(failure))
         except (asyncio.CancelledError, Pause):
-            if self._run.is_thread and not self._state.finished:  # the next message starts a new turn
+            turn = self._run.state.turns.get(self._job.key)
+            if self._run.is_thread and turn and not turn.finished:  # the next message starts a new turn
                 await self._finish("cancelled", "Stopped.")
             raise
+        finally:
+            self._dispatcher.finish()
 
     async def _open(self) -> None:
         run, job = self._run, self._job

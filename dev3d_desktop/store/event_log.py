@@ -4,8 +4,8 @@ from sqlite3 import Connection
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.changes import RunSummary
-from dev3d_desktop.domain.floor_state import RECENT_TURNS, THREAD_PREFIX, Person
-from dev3d_desktop.domain.run_state import SETTLED_MOVES
+from dev3d_desktop.domain.floor_state import RECENT_TURNS, Person
+from dev3d_desktop.domain.run_state import SETTLED_MOVES, THREAD_PREFIX
 from dev3d_desktop.store import ledger, observations
 
 

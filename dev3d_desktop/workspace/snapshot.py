@@ -20,9 +20,7 @@ CACHES = (
 )  # fmt: skip
 
 
-def snapshot_project(trees: Trees, project: Path) -> str:
-    """What the user sees: tracked, uncommitted and untracked files, but not ignored ones."""
-    files = visible_files(trees, project, CACHES)
+def snapshot_project(trees: Trees, project: Path, files: Sequence[str]) -> str:
     if len(files) > MAX_FILES:
         raise UserError(
             f"{project} has {len(files):,} files that are not ignored; the limit is {MAX_FILES:,}. "
@@ -63,7 +61,7 @@ def _is_plain_entry(folder: Path, path: str) -> bool:
 
 
 def visible_files(trees: Trees, folder: Path, left_out: Sequence[str]) -> list[str]:
-    """By the rules of the repository that the folder is in. Outside one, by its .gitignore files alone."""
+    """Tracked and untracked files that the folder's repository, or else its .gitignore files, do not ignore."""
     try:
         if not (folder / ".git").exists() and git("check-ignore", ".", cwd=folder, ok=(0, 1)):
             return untracked_files(trees, folder, left_out)

@@ -34,6 +34,8 @@ def paths_named_in(command: str) -> list[Path]:
 def _installation(path: Path) -> set[Path]:
     programs = path if path.is_dir() else path.parent
     prefix = programs.parent
+    if programs.name == "shims":  # pyenv, rbenv and asdf keep the real programs beside them
+        return {prefix}
     if programs.name != "bin" or not any((prefix / part).is_dir() for part in ("lib", "pkg")):
         return {path}
     found = {path, prefix}

@@ -32,7 +32,10 @@ def routing(_):
     models = [
         Model(id=f"p{n % 7}/m{n}", tier=TIERS[n % 5], input_price=n % 13, quality=n % 97 / 97) for n in range(500)
     ]
-    few, many = (median_seconds(lambda count=count: route(ask, models[:count]), 200) for count in (50, 500))
+    timers = [
+        timeit.Timer(lambda count=count: route(ask, models[:count]), timer=time.process_time) for count in (50, 500)
+    ]
+    few, many = map(statistics.median, zip(*([timer.timeit(1) for timer in timers] for _ in range(200)), strict=True))
     return {"ms_50": few * 1000, "ms_500": many * 1000, "ratio": many / few}
 
 

@@ -63,6 +63,7 @@ def test_with_no_server_it_exits_3_and_resume_goes_on(studio):
     studio.server.configure(studio.home)
     status, events = studio.cli_events("resume", events[0]["run_id"], "--apply")
     assert (status, events[-1]["verified"], studio.read("calc.py")) == (0, True, FIXED)
+    assert studio.cli_events("resume", events[0]["run_id"]) == (0, events[-1:])
 
 
 def test_the_demo_shows_the_whole_company(studio):

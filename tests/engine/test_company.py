@@ -7,7 +7,7 @@ import pytest
 
 from dev3d_desktop.bundled import RESOURCES
 from dev3d_desktop.domain.base import UserError
-from tests.support.model_server import call, hand_off, http_error, say
+from tests.support.model_server import ModelServer, call, hand_off, http_error, say
 from tests.support.studio import DONE, FIX, FIXED, TEST, company, intake, of_type, outputs, stage_of, task
 
 ENGINEERS = ["backend-dev-1", "backend-dev-2", "frontend-dev-1", "frontend-dev-2"]
@@ -260,7 +260,7 @@ def test_the_researcher_fetches_only_from_approved_hosts(studio):
     assert [each.subject for each in state.waiting.values()] == [url]
     state = studio.go_on(state, approve="all")
     assert "your own machine" in state.result.summary
-    assert '"coder"' in outputs(studio.go_on(state, answer="yes"))[0]
+    assert '"coder"' in outputs(studio.go_on(state, answer="yes", approve="all"))[0]
 
 
 def test_a_thread_remembers_reads_and_knows_its_owners_work(studio):
@@ -284,3 +284,21 @@ def test_a_reader_that_loops_is_made_to_answer_without_tools(studio):
 
 def test_a_blank_question_does_not_stop_the_run(studio):
     assert studio.run([call("ask_user", question=" "), FIX, DONE]).verified
+
+
+def test_parallel_turns_spread_over_equal_servers(studio):
+    script = two_builders({"a": FIX, "b": call("write_file", path="b.py", content="b = 1\n")})
+    with ModelServer(script, delay_s=0.3) as second:
+        studio.server.delay_s = 0.3
+        studio.server.configure(studio.home, second.provider_toml("other"))
+        state = studio.run(script, pipeline="code-change")
+    assert {turn.model for turn in state.turns.values() if turn.started.stage == "build"} == {
+        "box/coder",
+        "other/coder",
+    }
+
+
+def test_a_follow_up_to_an_answer_changes_no_file_either(studio):
+    state = studio.run(company(answer=[say("No.")], chat=[FIX, say("Because.")]), pipeline="quick-answer")
+    state = studio.go_on(state, "follow_up", "Why?")
+    assert (state.status, state.result.summary, state.result.files) == ("done", "Because.", ())

@@ -38,7 +38,7 @@ def test_code_change_completes_in_4096_tokens_on_5000_files_and_a_5_mb_line(stud
     assert of_type(state, "context.shrunk")
     working = [request for request in studio.server.requests[1:] if stage_of(request) != "summarise"]
     assert all("Fix add." in request.text and "2 and 3 make 5" in request.text for request in working)
-    assert "749999]" in outputs(state)[3]
+    assert any(output.startswith("[0, 1, 2") and "749999]" in output for output in outputs(state))
 
 
 def test_a_long_turn_is_summarised_and_the_brief_stays(studio):

@@ -193,3 +193,12 @@ def test_a_reused_copy_holds_nothing_of_the_run_before(studio):
     state = studio.run([call("run_shell", command="ls -A . /tmp/left; cat calc.py"), FIX, DONE])
     assert "junk" not in outputs(state)[0]
     assert state.result.files == ("calc.py",)
+
+
+def test_the_apps_own_home_inside_a_project_stays_out_of_the_copy(studio, monkeypatch):
+    studio.write({"app-home/config.toml": (studio.home / "config.toml").read_text()})
+    monkeypatch.setenv("DEV3D_HOME", str(studio.project / "app-home"))
+    assert outputs(studio.run([call("list_dir"), FIX, DONE]))[0] == "calc.py\ntest_calc.py"
+    monkeypatch.setenv("HOME", str(studio.project))
+    with pytest.raises(UserError, match="home folder"):
+        studio.run()

@@ -185,3 +185,9 @@ def test_the_csv_export_holds_no_formula(studio):
     (studio.home / "config.toml").write_text("discover = false\n" + studio.server.provider_toml("-sum"))
     studio.run()
     assert {row["model"] for row in csv.DictReader(floor_query(studio, "charges_csv").splitlines())} == {"'-sum/coder"}
+
+
+def test_what_one_message_allowed_does_not_outlast_it(studio):
+    studio.offer("local = false", coder=PRICED)
+    studio.script([DONE])
+    assert [studio.ask("Hi", **options).status for options in ({"remote": "always"}, {})] == ["done", "paused"]

@@ -1,10 +1,15 @@
 """Done means checked: each row of the outcomes table."""
 
+import asyncio
+import threading
+import time
+
 import pytest
 
+from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.engine.verdict import is_about
-from tests.support.model_server import call, say
-from tests.support.studio import CHECK, DONE, FIX, FIXED, TEST, commit_all, fingerprint, of_type
+from tests.support.model_server import ModelServer, call, say
+from tests.support.studio import CHECK, DONE, FIX, FIXED, TEST, commit_all, company, fingerprint, of_type
 
 NOTE = call("write_file", path="note.py", content="x = 1\n")
 
@@ -138,3 +143,43 @@ def test_edits_in_the_copy_join_the_diff_and_end_its_verification(studio):
     (studio.change("copy_folder", state) / "mine.txt").write_text("by hand\n")
     assert "+by hand" in studio.patch(state)
     assert not studio.change("apply", state).verified
+
+
+def test_the_check_streams_and_the_user_can_apply_without_waiting(studio):
+    async def impatient(engine):
+        checking = asyncio.Event()
+        engine.subscribe(lambda _, event: event.type == "check.output" and "slow" in event.text and checking.set())
+        options = RunOptions(pipeline="solo", check="grep -q + calc.py && echo slow && sleep 600")
+        run_id = await engine.runs.start(await engine.floors.open(studio.project), "Fix add.", options)
+        await checking.wait()
+        return await engine.changes.apply(run_id)
+
+    assert not studio.engine(impatient).verified
+    assert studio.read("calc.py") == FIXED
+
+
+def test_checks_that_share_a_service_run_one_at_a_time_across_runs(studio):
+    inside, overlaps = threading.Lock(), []
+
+    def service(_):
+        overlaps.append(inside.locked())
+        with inside:
+            time.sleep(0.3)
+        return DONE
+
+    async def two_runs(engine):
+        floor = await engine.floors.open(studio.project)
+        for run_id in [
+            await engine.runs.start(floor, "Fix add.", RunOptions(pipeline="solo", check=check)) for _ in "ab"
+        ]:
+            await engine.runs.wait(run_id)
+
+    with ModelServer(service) as shared:
+        body = b'{"model": "m", "messages": []}'
+        studio.write({"use.py": f"import urllib.request as r\nr.urlopen('{shared.url}', {body})\n"})
+        studio.floor_file("floor.toml", f"[grants]\nports = [{shared.server_port}]")
+        studio.script(company())
+        check = "python3 use.py"
+        studio.engine(two_runs)
+    assert len(overlaps) >= 3
+    assert not any(overlaps)

@@ -126,16 +126,23 @@ class _Handler(BaseHTTPRequestHandler):
             fields = reply["hand_off"]
             reply = reply | (call("hand_off", **fields) if "hand_off" in request.tools else say(json.dumps(fields)))
         calls = [
-            {"index": at, "id": f"c{number:05}{at:03}", "function": {"name": name, "arguments": json.dumps(arguments)}}
+            {
+                "index": at,
+                "id": f"c{number:05}{at:03}",
+                "type": "function",
+                "function": {"name": name, "arguments": json.dumps(arguments)},
+            }
             for at, (name, arguments) in enumerate(reply.get("calls", []))
         ]
         delta = {"content": reply.get("text", "")} | ({"tool_calls": calls} if calls else {})
         usage = {"prompt_tokens": request.tokens, "completion_tokens": reply.get("tokens", len(json.dumps(delta)) // 4)}
         self.server.billed.append((request["model"], usage["prompt_tokens"], usage["completion_tokens"]))
         choice = {"index": 0, "delta": delta, "finish_reason": reply.get("finish", "tool_calls" if calls else "stop")}
-        chunk = json.dumps(
-            {"model": request["model"], "choices": [choice], "usage": (reply.get("usage", True) and usage) or None}
-        )
+        body = {"model": request["model"], "choices": [choice], "usage": usage if reply.get("usage", True) else None}
+        if not request.get("stream"):
+            choice["message"] = {"role": "assistant", **choice.pop("delta")}
+            return self._send(200, json.dumps(body))
+        chunk = json.dumps(body)
         return self._send(200, f"data: {chunk}\n\ndata: [DONE]\n\n", **{"Content-Type": "text/event-stream"})
 
     def _send(self, status, body, **headers):

@@ -4,11 +4,13 @@ import asyncio
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.handoffs import Intake
+from dev3d_desktop.engine.job import READING, Job
 from dev3d_desktop.engine.judging import last_build_turns
 from dev3d_desktop.engine.prompts import prompt
 from dev3d_desktop.engine.stages import merging
 from dev3d_desktop.engine.stages.case import Author, Case
 from dev3d_desktop.engine.stages.repairs import check_advice, have_builders_repair, rework, rework_job
+from dev3d_desktop.engine.turn import take_turn
 
 REPAIR_ROUNDS = 2
 
@@ -16,6 +18,8 @@ REPAIR_ROUNDS = 2
 async def take_up(case: Case) -> ev.RunFinished:
     run, state = case.run, case.run.state
     request, key = state.follow_ups[-1], f"follow-up-{len(state.follow_ups)}"
+    if "build" not in state.stages and "report" in state.stages:
+        return await _answer(case, key, request.follow_up)
     _recall(case, key)
     author = list(case.authors.values())[-1]
     await run.checkpoint(f"{key}/start")
@@ -30,6 +34,15 @@ async def take_up(case: Case) -> ev.RunFinished:
         )
     await have_builders_repair(case, key, REPAIR_ROUNDS)
     return (await case.verdict()).outcome()
+
+
+async def _answer(case: Case, key: str, question: str) -> ev.RunFinished:
+    """A run that was to change nothing goes on that way."""
+    last = list(case.run.state.turns.values())
+    earlier = next((turn.started for turn in reversed(last) if turn.started.turn_id != key), None)
+    role = case.role(earlier.employee) if earlier else case.run.floor.company.roles[0]
+    job = Job(key, role, "chat", "answering your follow-up", question, (), READING, earlier.turn_id if earlier else "")
+    return ev.RunFinished(status="done", summary=(await take_turn(case.run, job)).text)
 
 
 def _recall(case: Case, key: str) -> None:
