@@ -45,7 +45,7 @@ Id = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$"), AnyCase]
 
 class Role(Edited):
     id: Id
-    name: str
+    name: str = Field(min_length=1)
     title: str
     department: Id
     reports_to: Id | None = None

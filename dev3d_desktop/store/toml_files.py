@@ -17,10 +17,13 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 def read(path: Path, shape: type[Shape]) -> Shape:
     """A missing file counts as an empty one."""
+    text = _text(path)
     try:
-        return shape.model_validate(tomllib.loads(_text(path)))
+        return shape.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
-        raise UserError(f'{path} is not valid TOML: {error}. Correct that line; text needs "quotes".') from error
+        pasted = "\N{NO-BREAK SPACE}" in text
+        cure = "Retype its no-break spaces." if pasted else 'Correct that line; text needs "quotes".'
+        raise UserError(f"{path} is not valid TOML: {error}. {cure}") from error
     except RecursionError as error:
         raise UserError(f"{path} is nested too deeply.") from error
     except ValidationError as error:

@@ -25,6 +25,7 @@ def test_a_file_as_people_save_it_reads_the_same(tmp_path, text):
     [
         (b"Discover = false", "Discover: unknown key here; did you mean 'discover'"),
         (b'[models.x]\ntier = "huge"', "models.x.tier: Input should be 'nano'"),
+        (b"discover =\xc2\xa0false", "no-break spaces"),
         (b"discover = no", "line 1"),
         (CLEAN.encode("utf-16"), "Save it as UTF-8"),
         (b"version = 2", "version"),
