@@ -212,4 +212,4 @@ class Actions(dict[str, QAction]):
         save_as(self._window, self._bench.tasks, f"{opened.state.name}-spend.csv", text)
 
     async def _open(self, program: desktop.Program, commands: RunCommands) -> None:
-        await desktop.open_folder(await self._bench.engine.changes.copy_folder(commands.run.id), program)
+        await desktop.open_folder(await commands.copy_folder(), program)

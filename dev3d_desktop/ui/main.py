@@ -35,8 +35,8 @@ def run_window(project: Path | None, demo: bool) -> int:
     application = create_application()
     application.setQuitOnLastWindowClosed(False)
     engine = Engine(attended=True)
-    _log_to(engine.log_folder)
-    return run_on_qt_loop(_serve(engine, project, demo))
+    with _logging_to(engine.log_folder):
+        return run_on_qt_loop(_serve(engine, project, demo))
 
 
 @asynccontextmanager
@@ -51,7 +51,7 @@ async def open_window(engine: Engine, project: Path | None = None, demo: bool = 
         window = MainWindow(bench, FloorState("dev3d", await engine.floors.role_templates()))
         await _open_floors(bench, memory.projects, project, demo)
         memory.restore(window)
-        bench.floors_changed.connect(lambda: memory.keep(window))
+        bench.moved_on.connect(lambda: memory.keep(window))
         # Not before: finding servers loads the HTTP stack, which would hold up the first frame.
         window.office.view.first_frame.connect(lambda: tasks.spawn(engine.watch_servers()))
         if demo:
@@ -90,11 +90,13 @@ async def _serve(engine: Engine, project: Path | None, demo: bool) -> int:
 async def _open_floors(bench: Workbench, remembered: list[Path], project: Path | None, demo: bool) -> None:
     wanted = [*remembered, *([project] if project else [])]
     wanted += [(await bench.engine.floors.open_demo()).project] if demo else []
+    refusals = []
     for each in wanted:
         try:
             await bench.open_floor(each)
         except UserError as error:
-            bench.tasks.refused.emit(str(error))
+            refusals.append(str(error))
+    bench.tasks.refused.emit(" ".join(refusals))
 
 
 async def _explain_refusal(message: str) -> None:
@@ -131,10 +133,17 @@ def _reporting_errors(window: MainWindow, tasks: Tasks) -> Iterator[None]:
         asyncio.get_running_loop().set_exception_handler(None)
 
 
-def _log_to(folder: Path) -> None:
-    with suppress(OSError):  # a window without a log beats no window
+@contextmanager
+def _logging_to(folder: Path) -> Iterator[None]:
+    handler: logging.Handler = logging.StreamHandler()
+    with suppress(OSError):  # a window that logs to the terminal beats no window
         folder.mkdir(parents=True, exist_ok=True)
         handler = RotatingFileHandler(folder / LOG_NAME, maxBytes=1_000_000, backupCount=2, encoding="utf-8")
-        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
-        logging.getLogger().addHandler(handler)
-        logging.getLogger("dev3d_desktop").setLevel(logging.INFO)
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    logging.getLogger().addHandler(handler)
+    logging.getLogger("dev3d_desktop").setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logging.getLogger().removeHandler(handler)
+        handler.close()

@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QGuiApplication
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabWidget
 
 from dev3d_desktop.domain.floor_state import FloorState
 from dev3d_desktop.ui.actions import Actions
 from dev3d_desktop.ui.desktop import Notifier
+from dev3d_desktop.ui.kit.dock import Dock
 from dev3d_desktop.ui.kit.theme import apply_theme, colours
 from dev3d_desktop.ui.kit.widgets import GAP, column, framed
 from dev3d_desktop.ui.model.workbench import Workbench
@@ -92,18 +93,12 @@ class MainWindow(QMainWindow):
         self.statusBar().addWidget(Status(self.bench), 1)
         self.statusBar().setSizeGripEnabled(False)
         self.docks = {
-            "org": self._dock("Org chart", self.org),
-            "inbox": self._dock("Inbox", self.inbox),
-            "details": self._dock("Details", framed(column(self.details), "panel")),
+            "org": Dock("Org chart", self.org, self),
+            "inbox": Dock("Inbox", self.inbox, self),
+            "details": Dock("Details", framed(column(self.details), "panel"), self),
         }
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)))
         self.arrange_docks()
-
-    def _dock(self, title: str, content: QWidget) -> QDockWidget:
-        dock = QDockWidget(title, self)
-        dock.setObjectName(title)
-        dock.setWidget(content)
-        return dock
 
     def _connect_parts(self) -> None:
         bench = self.bench
@@ -112,6 +107,8 @@ class MainWindow(QMainWindow):
         bench.floors_changed.connect(self._on_floors_changed)
         bench.settings_changed.connect(self._on_settings_changed)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._on_settings_changed)
+        if isinstance(application := QGuiApplication.instance(), QGuiApplication):
+            application.applicationStateChanged.connect(self._on_application_state)
         self.header.tabs.currentChanged.connect(self.pages.setCurrentIndex)
         self.inbox.counted.connect(self._on_inbox_counted)
         self.org.hire_wanted.connect(self.commands["hire"].trigger)
@@ -128,6 +125,10 @@ class MainWindow(QMainWindow):
             panel = self.run if part == "run" else self.chat
             panel.refresh()
             panel.transcript.go_to_turn(at)
+
+    def _on_application_state(self, state: Qt.ApplicationState) -> None:
+        if state == Qt.ApplicationState.ApplicationActive:
+            self.bench.catch_up()
 
     def _on_inbox_counted(self, waiting: int) -> None:
         dock = self.docks["inbox"]

@@ -16,14 +16,14 @@ from dev3d_desktop.ui.model.workbench import Workbench
 async def resume(parent: QWidget, bench: Workbench, commands: RunCommands) -> None:
     run = commands.run
     if not run.result or run.result.waits_for not in ("budget", "limit"):
-        await bench.engine.runs.resume(run.id)
+        await commands.resume()
         return
     form = Form(run.options.model_dump())
     form.text("budget_usd", "Budget in dollars", f"more than the {dollars(run.spent_usd)} spent")
     form.text("minutes", "Time limit in minutes")
 
     async def go_on() -> None:
-        await bench.engine.runs.resume(run.id, validated(RunOptions, form.values))
+        await commands.resume(validated(RunOptions, form.values))
 
     Sheet(parent, bench.tasks, "Resume the run").present(
         column(label(run.result.summary, wrap=True), form), "Resume", go_on

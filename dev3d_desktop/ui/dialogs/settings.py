@@ -49,7 +49,7 @@ class SettingsSheet(Sheet):
         bench, opened = self._bench, self._opened
         if opened:
             old, values, grants = opened.floor.settings, self._floor.values, self._grants.values
-            values |= {"always_allow": grants.pop("always_allow"), "grants": grants}
+            values |= {"always_allow": grants.pop("always_allow"), "grants": edited(old.grants, grants)}
             new = edited(old, values | {"checks": _checks(values["checks"], old.checks)}).model_dump()
             if changes := {key: value for key, value in new.items() if value != old.model_dump()[key]}:
                 await bench.set_for_floor(opened, changes)

@@ -22,14 +22,14 @@ class Sheet(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
         self.setMinimumWidth(width)
-        self.tasks = tasks
+        self.tasks, self._working = tasks, False
         self.fault = label(look="bad", wrap=True)
         self.finished.connect(lambda: tasks.cancel(self))
 
     def present(self, body: QLayout, verb: str = "", act: Callable[[], Work] | None = None, *extras: QWidget) -> None:
         buttons = [button("Cancel" if act else "Close", self.reject)]
         if act:
-            buttons.append(button(verb, lambda: self.attempt(self._then_close(act)), "primary"))
+            buttons.append(button(verb, lambda: self.tasks.spawn(self._carry_out(act), self.complain), "primary"))
         title = label(self.windowTitle(), "title", wrap=True)
         self.setLayout(column(title, body, self.fault, row(*extras, None, *buttons), gap=MARGIN, margin=16, grow=body))
         buttons[-1].setDefault(True)
@@ -44,10 +44,20 @@ class Sheet(QDialog):
     def complain(self, message: str) -> None:
         if isValid(self):
             say(self.fault, message)
+        else:
+            self.tasks.refused.emit(message)
 
-    async def _then_close(self, act: Callable[[], Work]) -> None:
-        await act()
-        self.accept()
+    async def _carry_out(self, act: Callable[[], Work]) -> None:
+        """Once at a time, and to its end even if the sheet is closed meanwhile."""
+        if self._working:
+            return
+        self._working = True
+        try:
+            await act()
+        finally:
+            self._working = False
+        if isValid(self):
+            self.accept()
 
 
 def confirm(parent: QWidget, tasks: Tasks, title: str, text: str, verb: str, act: Callable[[], Work]) -> None:

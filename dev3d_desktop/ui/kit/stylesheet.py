@@ -14,12 +14,6 @@ QMenu::item:selected, QMenuBar::item:selected { background: $tint; }
 QMenu::item:disabled { color: $faint; }
 QMenu::separator { height: 1px; background: $line; margin: 4px 6px; }
 QToolTip { background: $raised; color: $text; border: 1px solid $line; padding: 4px; }
-QDockWidget {
-    color: $faint; font-size: 11px; font-weight: 600;
-    titlebar-close-icon: url("$icons/close.svg"); titlebar-normal-icon: url("$icons/float.svg");
-}
-QDockWidget::close-button, QDockWidget::float-button { background: transparent; border: none; icon-size: 13px; }
-QDockWidget::title { background: $panel; padding: 7px 12px 3px 12px; }
 
 [look="panel"] { background: $panel; }
 [look="card"] { background: $panel; border: 1px solid $line; border-radius: 8px; }

@@ -1,8 +1,18 @@
 """What can be done to the run on show. Menus, buttons and the palette all ask here."""
 
+from collections.abc import Coroutine
+from contextlib import closing
+from pathlib import Path
+from typing import Any, TypeVar
+
+from dev3d_desktop.domain.changes import FileDiff
 from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.domain.settings import RunOptions
+from dev3d_desktop.engine.runs import NO_CHANGES
 from dev3d_desktop.ui.kit.words import counted
 from dev3d_desktop.ui.model.workbench import Workbench
+
+Result = TypeVar("Result")
 
 
 class RunCommands:
@@ -28,30 +38,45 @@ class RunCommands:
     async def cancel(self) -> None:
         await self._engine.runs.cancel(self.run.id)
 
+    async def resume(self, options: RunOptions = NO_CHANGES) -> None:
+        await self._in_turn(self._engine.runs.resume(self.run.id, options))
+
+    async def diff(self) -> list[FileDiff]:
+        return await self._in_turn(self._engine.changes.diff(self.run.id))
+
+    async def copy_folder(self) -> Path:
+        return await self._in_turn(self._engine.changes.copy_folder(self.run.id))
+
     async def tell(self, text: str) -> None:
         """Steers a run at work, resumes a stopped one with a note, or sends an ended one back."""
         if self.live:
             await self._engine.runs.steer(self.run.id, text)
         elif self.can_resume:
-            await self._engine.runs.resume(self.run.id, note=text)
+            await self._in_turn(self._engine.runs.resume(self.run.id, note=text))
         else:
-            await self._engine.runs.follow_up(self.run.id, text)
+            await self._in_turn(self._engine.runs.follow_up(self.run.id, text))
 
     async def apply(self) -> None:
-        applied = await self._engine.changes.apply(self.run.id)
+        applied = await self._in_turn(self._engine.changes.apply(self.run.id))
         kind = "verified" if applied.verified else "unverified"
         said = f"Applied the {kind} change to {counted(len(applied.files), 'file')}."
         self._bench.told.emit(" ".join([said, *applied.notes]))
 
     async def undo(self) -> None:
-        files = await self._engine.changes.undo(self.run.id)
+        files = await self._in_turn(self._engine.changes.undo(self.run.id))
         self._bench.told.emit(f"Took the change back out of {counted(len(files), 'file')}.")
 
     async def discard(self) -> None:
-        await self._engine.changes.discard(self.run.id)
+        await self._in_turn(self._engine.changes.discard(self.run.id))
 
     async def update(self) -> None:
-        await self._engine.runs.update(self.run.id)
+        await self._in_turn(self._engine.runs.update(self.run.id))
 
     async def accept_test_edits(self) -> None:
-        await self._engine.changes.accept_test_edits(self.run.id)
+        await self._in_turn(self._engine.changes.accept_test_edits(self.run.id))
+
+    async def _in_turn(self, command: Coroutine[Any, Any, Result]) -> Result:
+        """The engine refuses a run that is held, even if only by this window reading its diff."""
+        with closing(command):
+            async with self._bench.turnstile:
+                return await command

@@ -1,5 +1,6 @@
 """The open floors, and which floor, run and person are on show. Every panel draws from this."""
 
+import asyncio
 from collections.abc import Awaitable, Mapping
 from pathlib import Path
 
@@ -32,8 +33,10 @@ class Workbench(QObject):
     happened = Signal(object)
     """An event, just applied to the state on show."""
     asked = Signal(object)
-    began = Signal()
-    """A run has started or resumed."""
+    moved_on = Signal()
+    """To another floor or run, so what was last said is stale."""
+    returned = Signal()
+    """The user is back from another program."""
     told = Signal(str)
     wants = Signal(str, str)
     """A part of the window should come to the front: its name, and what to look at in it."""
@@ -45,6 +48,7 @@ class Workbench(QObject):
         self.current: OpenFloor | None = None
         self.selected = ""
         self.replay: Replay | None = None
+        self.turnstile = asyncio.Lock()
         self._change_timer = QTimer(self, singleShot=True, interval=_CHANGE_MS)
         self._change_timer.timeout.connect(self.changed)
         self._stream_timer = QTimer(self, singleShot=True, interval=_STREAM_MS)
@@ -83,6 +87,12 @@ class Workbench(QObject):
         if self.replay:
             self.replay.pause()
 
+    def catch_up(self) -> None:
+        """With what the user may have done elsewhere: runs from the command line, edits in a copy."""
+        for opened in self.floors:
+            self.tasks.spawn(self._read_history(opened), replacing=opened)
+        self.returned.emit()
+
     def select(self, role_id: str) -> None:
         self.selected = role_id
         self.changed.emit()
@@ -107,6 +117,7 @@ class Workbench(QObject):
     def switch_to(self, opened: OpenFloor | None) -> None:
         self.stop_replay()
         self.current = opened
+        self.moved_on.emit()
         self.floors_changed.emit()
 
     async def close_floor(self, opened: OpenFloor) -> None:
@@ -233,7 +244,7 @@ class Workbench(QObject):
         if isinstance(event, ev.RunStarted | ev.RunResumed):
             opened.left_unfinished.discard(event.run_id)
             opened.forget_ended_runs()
-            self.began.emit()
+            self.moved_on.emit()
         if isinstance(event, ev.RunStarted | ev.RunResumed | ev.RunFinished | ev.ChangeMoved):
             self.tasks.spawn(self._read_history(opened), replacing=opened)
         if isinstance(event, ev.RunFinished) and event.status in ("done", "failed"):

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QGuiApplication
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget
 
 from dev3d_desktop.domain.changes import FileDiff
-from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.ui.kit.syntax import lexer_for
 from dev3d_desktop.ui.kit.table import ROW_HEIGHT, Column, Table
 from dev3d_desktop.ui.kit.theme import colours
 from dev3d_desktop.ui.kit.widgets import (
@@ -34,6 +34,7 @@ from dev3d_desktop.ui.panels.panel import Panel
 from dev3d_desktop.ui.panels.transcript import check_text, check_title, outcome
 
 Comments = dict[tuple[str, DiffLine], str]
+_LEXERS_LOADED_AHEAD = 20
 _MORE = ("open_editor", "open_terminal", "open_copy", "update", "export_markdown", "export_json")
 _FILE_COLUMNS: list[Column[FileDiff]] = [
     Column("", lambda file: file.path),
@@ -82,9 +83,7 @@ class ReviewPage(Panel):
         self.diff.opened.connect(self.comment.setFocus)
         self.comment.textEdited.connect(self._on_comment)
         self.comment.returnPressed.connect(self.diff.setFocus)
-        application = QGuiApplication.instance()
-        assert isinstance(application, QGuiApplication)
-        application.applicationStateChanged.connect(self._on_application_state)
+        bench.returned.connect(self._on_returned)
 
     def refresh(self) -> None:
         commands = RunCommands.of(self.bench)
@@ -107,12 +106,12 @@ class ReviewPage(Panel):
             if not self._loaded or self._loaded[0] != run.id:
                 self._show_files([], {})
             self._loaded = wanted
-            self.bench.tasks.spawn(self._load(run))
+            self.bench.tasks.spawn(self._load(commands))
 
-    async def _load(self, run: RunState) -> None:
+    async def _load(self, commands: RunCommands) -> None:
         wanted = self._loaded
-        files = await self.bench.engine.changes.diff(run.id)
-        lines = await asyncio.to_thread(lambda: {file.path: parse(file.patch) for file in files})
+        files = await commands.diff()
+        lines = await asyncio.to_thread(_prepared, files)
         if wanted == self._loaded:
             self._show_files(files, lines)
 
@@ -169,8 +168,14 @@ class ReviewPage(Panel):
         self._on_file_picked()
         self.bench.wants.emit("run", "")
 
-    def _on_application_state(self, state: Qt.ApplicationState) -> None:
+    def _on_returned(self) -> None:
         """The user may be coming back from editing the run's copy."""
-        if state == Qt.ApplicationState.ApplicationActive and self._loaded:
+        if self._loaded:
             self._loaded = (self._loaded[0], "", "")
             self.bench.touch()
+
+
+def _prepared(files: list[FileDiff]) -> dict[str, list[DiffLine]]:
+    for file in files[:_LEXERS_LOADED_AHEAD]:
+        lexer_for(file.path)  # slow the first time, which should not be while painting
+    return {file.path: parse(file.patch) for file in files}

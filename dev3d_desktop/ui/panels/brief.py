@@ -79,7 +79,8 @@ class BriefBox(Panel):
         usable = [model.id for model in catalog.models if not model.unroutable] if catalog and not floor.demo else []
         self.model.offer(as_options(usable, "any model"))
         self.budget.setPlaceholderText(f"up to {dollars(floor.settings.budget_usd)}")
-        self.start.setText("Queue" if opened.busy else "Start")
+        self.start.setText("Queue" if opened.busy and not floor.demo else "Start")
+        self.start.setEnabled(not (floor.demo and opened.busy))
         if (basis := (floor, catalog, opened.busy)) != self._outlook_of:
             self._outlook_of = basis
             self._look_ahead()
@@ -116,7 +117,7 @@ class BriefBox(Panel):
         await self.bench.submit(opened, QueuedBrief(text, self._options()))
 
     def _on_start(self) -> None:
-        if opened := self.bench.current:
+        if (opened := self.bench.current) and self.start.isEnabled():
             submit = partial(self._submit, opened)
             self.bench.tasks.spawn(submit("The demo") if opened.floor.demo else self.editor.hand_over(submit))
 

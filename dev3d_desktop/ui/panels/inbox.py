@@ -1,7 +1,9 @@
 """Every approval and question that waits for the user, from all open floors."""
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame
+from functools import partial
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QApplication, QFrame, QPushButton
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.ui.kit.widgets import (
@@ -48,6 +50,8 @@ class Inbox(QFrame):
         for key in self.requests.keys() - waiting.keys():
             self.requests[key].hide()
             self.requests.pop(key).deleteLater()
+            for moved in self.requests.values():
+                moved.outwait_a_double_click()
         for key, (opened, asked) in waiting.items():
             if key not in self.requests:
                 self.requests[key] = Request(self._bench, opened, asked)
@@ -77,6 +81,12 @@ class Request(QFrame):
             allow = button("Allow", lambda: self._answer("yes"), "primary")
             parts.addLayout(row(button("Deny", lambda: self._answer("no")), None, *always, allow, gap=6))
         self.setLayout(parts)
+
+    def outwait_a_double_click(self) -> None:
+        """It may have just slid under the pointer, in place of the one that was meant."""
+        for each in self.findChildren(QPushButton):
+            each.setEnabled(False)
+            QTimer.singleShot(QApplication.doubleClickInterval(), each, partial(each.setEnabled, True))
 
     def _answer(self, answer: str) -> None:
         self._bench.tasks.spawn(_answer(self._bench, self._opened, self._asked, answer))

@@ -44,7 +44,7 @@ class Notices(Panel):
         self.setLayout(column(self.standing, self.message, gap=4))
         bench.told.connect(lambda text: self.message.display(text, "good"))
         bench.tasks.refused.connect(lambda text: self.message.display(text, "bad"))
-        bench.began.connect(self._clear)
+        bench.moved_on.connect(self._clear)
 
     def refresh(self) -> None:
         opened, catalog = self.bench.current, self.bench.catalog
@@ -68,7 +68,7 @@ class Notices(Panel):
 
     async def _resume(self, opened: OpenFloor, run_id: str) -> None:
         await self.bench.show_run(opened, run_id)
-        self.bench.changed.emit()
+        self._actions["resume"].setEnabled(True)  # its own refresh is still to come
         self._actions["resume"].trigger()
 
     def _clear(self) -> None:

@@ -80,7 +80,7 @@ def _turn(turn: ev.TurnFinished) -> str:
     facts = dotted(turn.route.tier, turn.status, duration(turn.seconds), dollars(turn.cost_usd))
     title = markup.link(turn.purpose, f"{turn.run_id} {turn.turn_id}")
     lines = [title, markup.faint(facts), markup.text(first_line(turn.text, 90), small=True)]
-    return f"<p>{'<br>'.join(lines)}</p>"
+    return f'<p style="margin:4px 0 9px 0">{"<br>".join(lines)}</p>'
 
 
 def _sentence(person: Person) -> str:

@@ -7,6 +7,7 @@ from PySide6.QtGui import QGuiApplication, QShowEvent
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.narration import outcome_label
 from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.domain.turn_state import TurnState
 from dev3d_desktop.ui.dialogs.route import inspect_route
 from dev3d_desktop.ui.kit import markup
 from dev3d_desktop.ui.kit.cards import Card, CardView
@@ -32,6 +33,7 @@ class Transcript(CardView):
         self._entries: list[ev.Event] = []
         self._turn_events: dict[str, list[ev.InTurn]] = defaultdict(list)
         self._settled: list[Card] = []
+        self._made: dict[str, tuple[object, Card]] = {}
         self.acted.connect(self._on_acted)
         bench.streamed.connect(self._draw_streams)
 
@@ -62,6 +64,7 @@ class Transcript(CardView):
         self._run, self._folds = run, Folds()
         self._read, self._limit = 0, PAGE
         self._entries.clear()
+        self._made.clear()
         self._turn_events.clear()
         self.tail.follow()
 
@@ -78,8 +81,7 @@ class Transcript(CardView):
         key, theme, chat, name_of = f"#{at}", colours(), is_thread(run.id), self._bench.name_of
         match event:
             case ev.TurnStarted():
-                turn, events = run.turns[event.turn_id], self._turn_events[event.turn_id]
-                return turn_card(turn, events, name_of(event.employee), self._folds, chat=chat)
+                return self._turn_card(run.turns[event.turn_id], chat)
             case ev.RunStarted():
                 return own_card(key, "Your brief", event.brief)
             case ev.RunResumed():
@@ -104,6 +106,14 @@ class Transcript(CardView):
         heading = markup.line(markup.text(title, getattr(theme, look, theme.link), bold=True, small=True))
         return Card(key, heading + markup.line(markup.text(event.summary)), getattr(theme, f"{look}_tint", theme.tint))
 
+    def _turn_card(self, turn: TurnState, chat: bool) -> Card:
+        key, name = turn.started.turn_id, self._bench.name_of(turn.started.employee)
+        events = self._turn_events[key]
+        stamp = (len(events), name, colours().dark, frozenset(self._folds.opened))
+        if key not in self._made or self._made[key][0] != stamp:
+            self._made[key] = stamp, turn_card(turn, events, name, self._folds, chat=chat)
+        return self._made[key][1]
+
     def _draw_streams(self) -> None:
         run, opened, live = self._run, self._bench.current, []
         if not run or not self.isVisible():
@@ -114,7 +124,7 @@ class Transcript(CardView):
                     name = self._bench.name_of(run.turns[turn_id].started.employee)
                     live.append(stream_card(turn_id, name, stream, whole=is_thread(run.id)))
             if output := opened.check_output.get(run.id):
-                live.append(Card("live check", markup.code(output)))
+                live.append(Card("live check", markup.heading("The check is running") + markup.code(output)))
         self.display(self._settled + live)
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -59,7 +59,8 @@ def stream_card(key: str, name: str, stream: Stream, *, whole: bool) -> Card:
     if stream.text and whole:
         return Card(f"live {key}", markup.markdown(stream.text))
     doing = "is writing" if stream.text else "is thinking" if stream.reasoning else stream.activity
-    tail = " ".join((stream.text or stream.reasoning)[-160:].split())
+    so_far = "" if stream.text.lstrip().startswith("{") else stream.text or stream.reasoning  # JSON reads as noise
+    tail = " ".join(so_far[-160:].split())
     return Card(f"live {key}", markup.line(markup.text(name, bold=True, small=True), markup.faint(dotted(doing, tail))))
 
 

@@ -7,15 +7,18 @@ import os
 import sys
 import threading
 import traceback
+from pathlib import Path
 
 import pytest
 
+import dev3d_desktop
 from dev3d_desktop.ui.loop import run_on_qt_loop
 from tests.support.model_server import ModelServer
 from tests.ui.window.sample import Script, make_project
 
 _watched: list[str] = []
 _blocking: list[str] = []
+_APP, _TESTS = str(Path(dev3d_desktop.__file__).parent), str(Path(__file__).parents[2])
 _ALWAYS_BLOCKING = ("sqlite3.connect", "socket.getaddrinfo")
 
 
@@ -24,9 +27,8 @@ def _audit(event, arguments):
         return
     on_disk = event in ("open", "os.scandir", "os.listdir") and isinstance(arguments[0], str | os.PathLike)
     if event in _ALWAYS_BLOCKING or (on_disk and os.fspath(arguments[0]).startswith(_watched[0])):
-        callers = [frame for frame in traceback.extract_stack() if f"dev3d_desktop{os.sep}" in frame.filename]
-        if callers and f"dev3d_desktop{os.sep}ui{os.sep}main" not in callers[-1].filename:
-            _blocking.append(f"{event} {arguments[0]} at {callers[-1].filename}:{callers[-1].lineno}")
+        caller = [frame for frame in traceback.extract_stack()[:-1] if frame.filename.startswith((_APP, _TESTS))][-1:]
+        _blocking.extend(f"{event} at {at.filename}:{at.lineno}" for at in caller if at.filename.startswith(_APP))
 
 
 sys.addaudithook(_audit)

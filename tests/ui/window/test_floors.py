@@ -7,13 +7,14 @@ import sys
 import time
 from contextlib import closing
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 
 from dev3d_desktop.ui.kit.theme import colours
+from dev3d_desktop.ui.main import run_window
 from tests.support.model_server import ModelServer
 from tests.ui.window.sample import make_project
-from tests.ui.window.user import at_the_window
+from tests.ui.window.user import User, at_the_window
 
 
 async def test_the_first_run_explains_itself_and_notices_a_late_server(home, project, script):
@@ -92,7 +93,7 @@ async def test_floors_work_side_by_side_and_are_remembered(project, server, scri
         await user.presses("Ctrl+Tab")
         await user.sees_the_run("Done, verified")
         spent = user.bench.state.people["backend-dev-1"].spent_usd
-        user.window.docks["org"].close()
+        await user.clicks("Close: Org chart")
     async with at_the_window(size=None) as user:
         assert [each.state.name for each in user.bench.floors] == ["other", "calc"]
         assert user.window.docks["org"].isHidden()
@@ -131,6 +132,39 @@ async def test_an_unexpected_error_is_shown(project):
         user.bench.tasks.crashed.disconnect(user.on_crash)
         user.bench.tasks.spawn(fault())
         await user.reads(await user.finds("What happened", await user.dialog("went wrong")), "out of the blue")
+
+
+async def test_the_office_keeps_its_picture_while_a_dock_floats(project):
+    async with at_the_window(project, still=False) as user:
+        window, renderer = user.window, user.window.office.view.canvas.renderer
+        width = window.office.width()
+        await user.clicks("Float or dock: Details")
+        await user.sees(lambda: window.office.width() > width)
+        await user.returns_to(window)
+        await user.jumps_to("put the docks back")
+        await user.sees(lambda: not window.docks["details"].isFloating())
+        assert window.office.view.canvas.renderer is renderer
+        picture = window.office.view.canvas.grabFramebuffer()
+        assert len({picture.pixel(x, picture.height() // 2) for x in range(picture.width())}) > 50
+
+
+def test_broken_settings_are_explained_and_left_alone(home, qapp):
+    (home / "config.toml").write_text("discovr = false\n")
+    read = []
+
+    def read_and_close():
+        for dialog in [
+            each for each in qapp.topLevelWidgets() if each.isVisible() and "cannot start" in each.windowTitle()
+        ]:
+            read.append(User.text_of(dialog))
+            QTest.keyClick(dialog, Qt.Key.Key_Escape)
+
+    reader = QTimer(interval=20, timeout=read_and_close)
+    reader.start()
+    assert run_window(None, False) == 2
+    reader.stop()
+    assert "did you mean 'discover'?" in read[0]
+    assert (home / "config.toml").read_text() == "discovr = false\n"
 
 
 def test_the_process_stops_cleanly_with_its_run_paused(home):

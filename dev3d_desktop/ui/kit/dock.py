@@ -1,0 +1,25 @@
+"""A dock with a title bar in the window's own style."""
+
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
+
+from dev3d_desktop.ui.kit.widgets import MARGIN, framed, icon_button, label, row
+
+
+class Dock(QDockWidget):
+    def __init__(self, title: str, content: QWidget, window: QMainWindow) -> None:
+        super().__init__(title, window)
+        self.setObjectName(title)
+        self.setWidget(content)
+        heading = label(title, "heading")
+        buttons = (
+            icon_button("float", f"Float or dock: {title}", lambda: self.setFloating(not self.isFloating())),
+            icon_button("close", f"Close: {title}", self.close),
+        )
+        for each in buttons:
+            each.setIconSize(QSize(12, 12))
+            each.setFixedSize(24, 22)
+        bar = row(heading, None, *buttons, gap=0)
+        bar.setContentsMargins(MARGIN, 2, 6, 0)
+        self.setTitleBarWidget(framed(bar, "panel"))
+        self.windowTitleChanged.connect(heading.setText)
