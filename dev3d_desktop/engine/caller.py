@@ -9,11 +9,11 @@ from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.chat import ChatRequest, ModelError, Progress, Reply, Usage
 from dev3d_desktop.domain.routes import TIERS, Basis, Model
 from dev3d_desktop.engine import locks, sizes
-from dev3d_desktop.engine.dispatch import Dispatcher, limits_of, providers_of
+from dev3d_desktop.engine.dispatch import Dispatcher, limits_of, out_of_money, providers_of
 from dev3d_desktop.engine.fitting import Window, make_room
 from dev3d_desktop.engine.job import Job
 from dev3d_desktop.engine.run import Run
-from dev3d_desktop.engine.stops import Failed
+from dev3d_desktop.engine.stops import Failed, Pause
 from dev3d_desktop.routing.pool import why_left_out
 from dev3d_desktop.store import ledger
 
@@ -22,10 +22,6 @@ FIRST_RETRY_S = 0.5
 LONGEST_RETRY_S = 120
 RESERVATION_POLL_S = 0.05
 USUAL_WINDOW = 8192
-
-
-class _Unaffordable(Exception):
-    """Other turns spent the money while this call waited for it."""
 
 
 class Caller:
@@ -37,12 +33,16 @@ class Caller:
     async def call(self, request: Callable[[], ChatRequest]) -> None:
         """Ends with a reply in the log. `request` is asked again after the history has been shrunk."""
         refused: dict[str, str] = {}
+        too_dear: set[str] = set()
         while True:
             model = await self._next_model(sizes.input_bound(request()), refused)
             try:
                 return await self._call_with_retries(model, request)
-            except _Unaffordable:
-                continue  # choosing again finds a cheaper model, or pauses
+            except Pause:
+                # Other turns spent the money while this call waited. Choosing again may find a cheaper model.
+                if model.id in too_dear:
+                    raise
+                too_dear.add(model.id)
             except ModelError as error:
                 if error.kind == "down":
                     self._run.services.models.mark_down(model.provider, str(error))
@@ -104,12 +104,16 @@ class Caller:
         run, job, estimate = self._run, self._job, sizes.request_tokens(request)
         request = request.model_copy(update={"max_tokens": min(request.max_tokens, self.window.left_after(estimate))})
         worst = model.worst_cost(sizes.input_bound(request), request.max_tokens)
-        started = time.monotonic()
-        sent = False
+        started, sent = time.monotonic(), False
+
+        def on_progress(kind: Progress, text: str) -> None:
+            if kind != "text" or not (aside or request.json_schema):  # a summary or raw JSON is not for reading
+                self._progress(kind, text)
+
         try:
             await self._reserve(model, worst)
             started, sent = time.monotonic(), True
-            reply = await providers_of(run).complete(model, request, (lambda *_: None) if aside else self._progress)
+            reply = await providers_of(run).complete(model, request, on_progress)
         except ModelError as error:
             await self._log_failure(model, error, attempt, worst if error.generated else 0)
             raise
@@ -149,7 +153,7 @@ class Caller:
         call = ev.CallReserved(turn_id=job.key, employee=job.role.id, stage=job.stage, model=model.id, usd=usd)
         while balance := await run.journal.reserve(call, limits_of(run)):
             if usd > balance.left:
-                raise _Unaffordable
+                raise out_of_money(balance)
             self._progress("activity", "waiting for other turns to settle their cost")
             for holder in set(balance.holders) - {run.state.id}:
                 if not await locks.is_held(run.services.home, holder):

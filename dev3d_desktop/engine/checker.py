@@ -17,7 +17,7 @@ from dev3d_desktop.workspace.detect import detect
 from dev3d_desktop.workspace.git import printable
 from dev3d_desktop.workspace.intact import concerns_checks, weakens
 from dev3d_desktop.workspace.processes import Finished
-from dev3d_desktop.workspace.shell import Command, Shell
+from dev3d_desktop.workspace.shell import Command
 
 OUTPUT_KEPT_TOKENS = 8000
 MAX_REPORT_BYTES = 100_000_000
@@ -116,8 +116,13 @@ class Checker:
         return found
 
     def _logged(self, check: Check, tree: str) -> CheckResult | None:
-        same = (each.result for each in self._run.state.checks if each.tree == tree and each.result.check == check)
-        return next((result for result in same if not result.obstacle), None)
+        state = self._run.state
+        for event in reversed(state.events):
+            if isinstance(event, ev.ToolFinished) and event.tool == "install" and event.ok and tree != state.base:
+                break  # the same files may fare differently now
+            if isinstance(event, ev.CheckFinished) and (event.tree, event.result.check) == (tree, check):
+                return None if event.result.obstacle else event.result
+        return None
 
     async def _result(self, check: Check, tree: str, before: CheckResult | None = None) -> CheckResult | None:
         """None if the user would not have it run."""
@@ -170,11 +175,11 @@ class Checker:
 
 def _lay_out(copy: Copy, tree: str) -> None:
     copy.reset(tree, keep_ignored=copy.exists())  # its own build caches make the second run quick
-    (Shell.temp_of(copy.root) / reports.JUNIT_FILE).unlink(missing_ok=True)
+    (copy.temp / reports.JUNIT_FILE).unlink(missing_ok=True)
 
 
 def _read_result(check: Check, copy: Copy, finished: Finished, timeout_s: float) -> CheckResult:
-    file = Shell.temp_of(copy.root) / reports.JUNIT_FILE
+    file = copy.temp / reports.JUNIT_FILE
     usable = file.is_file() and not file.is_symlink() and file.stat().st_size < MAX_REPORT_BYTES
     timed_out = finished.code is None
     report = None if timed_out else reports.read_report(finished.output, file.read_bytes() if usable else None)

@@ -8,7 +8,7 @@ from dev3d_desktop.domain.chat import ChatRequest, Message, Reply
 from dev3d_desktop.domain.turn_state import shrink
 from dev3d_desktop.engine import sizes
 from dev3d_desktop.engine.job import Job
-from dev3d_desktop.engine.prompts import PAGED, prompt
+from dev3d_desktop.engine.prompts import PAGED, prompt, steering
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.stops import Failed
 
@@ -66,6 +66,7 @@ async def make_room(
 
     notes = ", ".join(section.name for section in job.sections if section.text)
     pinned = job.task + (f"\n\n[Background that no longer fits, for {PAGED}: {notes}]" if notes else "")
+    pinned += steering(run.state.notes)
     spare = room - sizes.tokens(pinned) - 4 * sizes.PER_MESSAGE
     if spare < MIN_SUMMARY_TOKENS:
         raise Failed(

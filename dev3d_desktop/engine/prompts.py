@@ -37,6 +37,10 @@ def system_prompt(job: Job) -> str:
     return "\n".join(parts)
 
 
+def steering(notes: Sequence[str]) -> str:
+    return "".join(f"\n\n{prompt('steer', note=note)}" for note in notes)
+
+
 def opening(job: Job, allowed_tokens: int) -> str:
     """The sections, then the task. Short sections go in whole, and long ones share what is left."""
     sections = [section for section in job.sections if section.text]

@@ -142,10 +142,10 @@ class Run:
     async def command(self, command: Command, copy: Copy, on_output: Callable[[str], None] | None = None) -> Finished:
         grants = self.floor.settings.grants
         if not grants.ports and not grants.sockets:
-            return await self.shell.run(command, copy.root, on_output)
+            return await self.shell.run(command, copy, on_output)
         # Two suites on one database would wreck each other's tables.
         async with locks.queued(self.services.home, f"services-{project_digest(self.project.root)}"):
-            return await self.shell.run(command, copy.root, on_output)
+            return await self.shell.run(command, copy, on_output)
 
     def installs(self) -> list[str]:
         return list(dict.fromkeys(each["command"] for each in self._arguments_of("install")))

@@ -91,7 +91,6 @@ class _Turn:
         share = 0.45 if job.tools else 0.8
         allowance = min(MAX_OPENING_TOKENS, int((window.room - self._bare_tokens) * share))
         opening = await asyncio.to_thread(prompts.opening, job, allowance)
-        notes = "".join(f"\n\n{prompts.prompt('steer', note=note)}" for note in run.state.notes)
         await run.record(
             ev.TurnStarted(
                 turn_id=job.key,
@@ -100,7 +99,7 @@ class _Turn:
                 purpose=job.purpose,
                 route=route,
                 system=self._system,
-                prompt=opening + notes,
+                prompt=opening + prompts.steering(run.state.notes),
                 follows=job.follows,
             )
         )

@@ -31,6 +31,13 @@ class Comparison:
         return after.failures if set(after.failures) <= set(before.failures) and after.passes >= before.passes else ()
 
     @property
+    def lost_tests(self) -> bool:
+        """It passes, but with fewer tests than before: code that exits early or skips them does that."""
+        before = self.before
+        had = max(before.passes, bool(before.failures)) if before else 0
+        return self.after.passed and self.after.passes < had
+
+    @property
     def new_failures(self) -> tuple[str, ...]:
         old = (self.before.failures if self.before else None) or ()
         return tuple(name for name in self.after.failures or () if name not in old)
@@ -71,15 +78,18 @@ class Verdict:
         sentences = [self._headline(old)]
         if self.altered:
             sentences.append(f"Existing tests or check settings were changed: {_listed(self.altered)}.")
+        thinner = tuple(str(each.after.check) for each in self.comparisons if each.lost_tests)
+        if thinner:
+            sentences.append("Fewer tests ran than before.")
         if self.uncovered and self.comparisons:
             sentences.append(f"No check covers {_listed(self.uncovered)}.")
         if any(each.after.flaky for each in self.comparisons):
             sentences.append("A failure did not repeat on a second try, so a test may be flaky.")
         return ev.RunFinished(
             status="done",
-            verified=passes and not self.altered,
+            verified=passes and not self.altered and not thinner,
             summary=" ".join([*sentences, *remarks]),
-            altered_checks=self.altered if passes else (),
+            altered_checks=(self.altered or thinner) if passes else (),
         )
 
     def failure(self) -> str:

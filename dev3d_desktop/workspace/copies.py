@@ -23,6 +23,7 @@ BUILD_LITTER = (
 class Copy:
     def __init__(self, trees: Trees, folder: Path, spares: Path) -> None:
         self.root = folder / "files"
+        self.temp = folder / "temp"
         self._trees, self._folder, self._spares = trees, folder, spares
         self._index = folder / "index"
         self._ready = folder / "ready"
@@ -78,6 +79,7 @@ class Copy:
             if self.exists() and len(list(self._spares.glob("*"))) < MAX_SPARES:
                 self._git("clean", "-ffdxq")
                 self._ready.unlink()
+                remove_folder(self.temp)
                 self._spares.mkdir(parents=True, exist_ok=True)
                 self._folder.rename(self._spares / uuid.uuid4().hex)
             remove_folder(self._folder)

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from dev3d_desktop.workspace.git import printable
 
+MAX_WORDS = 200
+
 
 def outline(files: Sequence[str], about: str, max_chars: int) -> str:
     """Every file if they fit. Otherwise the top folders, then the files whose names the task mentions."""
@@ -20,10 +22,12 @@ def outline(files: Sequence[str], about: str, max_chars: int) -> str:
     ]
     words = set(re.findall(r"[a-z0-9]{3,}", about.lower()))
 
+    maybe = re.compile("|".join(sorted(words)[:MAX_WORDS]) or "$^", re.IGNORECASE)
+
     def relevance(file: str) -> tuple[int, int]:
         return -len(words.intersection(re.findall(r"[a-z0-9]+", file.lower().rpartition(".")[0]))), len(file)
 
-    mentioned = sorted((rank, file) for file in files if (rank := relevance(file))[0])[:30]
+    mentioned = sorted((rank, file) for file in filter(maybe.search, files) if (rank := relevance(file))[0])[:30]
     details = [file for _, file in mentioned] + [
         f"{folder} ({count:,} files)" for folder, count in below.most_common(30)
     ]

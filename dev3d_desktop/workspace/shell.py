@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from dev3d_desktop.domain.settings import Grants
 from dev3d_desktop.workspace import ports, processes
+from dev3d_desktop.workspace.copies import Copy
 from dev3d_desktop.workspace.dependencies import Dependencies, cache_places, editable_paths, link_packages
 from dev3d_desktop.workspace.sandbox import Cell, Sandbox
 from dev3d_desktop.workspace.secret_files import Masker, is_secret, values_in
@@ -61,18 +62,14 @@ class Shell:
         self._in_snapshot = set(self.granted_files).intersection(files)
         self.mask = Masker([*self._granted_env.values(), *secrets])
 
-    @staticmethod
-    def temp_of(copy: Path) -> Path:
-        return copy.with_name("temp")
-
     async def run(
-        self, command: Command, copy: Path, on_output: Callable[[str], None] | None = None
+        self, command: Command, copy: Copy, on_output: Callable[[str], None] | None = None
     ) -> processes.Finished:
-        cell, env = await asyncio.to_thread(self._prepare, command, copy)
+        cell, env = await asyncio.to_thread(self._prepare, command, copy.root, copy.temp)
         async with AsyncExitStack() as stack:
             for place in self.granted_files:
                 if place in cell.borrowed and place not in self._in_snapshot:
-                    stack.callback(_remove_lent_file, copy / place)
+                    stack.callback(_remove_lent_file, copy.root / place)
             argv = ["/bin/sh", "-c", command.text]
             if self._mounts and cell.ports and not cell.network:
                 sockets = await stack.enter_async_context(ports.forwarded(cell.ports))
@@ -80,11 +77,10 @@ class Shell:
                 argv = [str(ports.bridge_python()), "-IS", str(ports.BRIDGE), str(sockets), *argv]
             confined = [*await asyncio.to_thread(self._sandbox.wrap, cell), *argv] if self._sandbox else command.text
             masked = (lambda text: on_output(self.mask(text))) if on_output else None
-            finished = await processes.run(confined, copy / command.folder, env, command.timeout_s, masked)
+            finished = await processes.run(confined, copy.root / command.folder, env, command.timeout_s, masked)
         return replace(finished, output=self.mask(finished.output))
 
-    def _prepare(self, command: Command, copy: Path) -> tuple[Cell, dict[str, str]]:
-        temp = self.temp_of(copy)
+    def _prepare(self, command: Command, copy: Path, temp: Path) -> tuple[Cell, dict[str, str]]:
         temp.mkdir(exist_ok=True)
         writable = {place: self.dependencies.make_private(place) for place in command.installs_into}
         sources = self.dependencies.sources()
@@ -117,7 +113,7 @@ class Shell:
             ),
             network=command.network,
         )
-        return cell, self._environment(command, copy, sources)
+        return cell, self._environment(command, cell, sources)
 
     def _is_own(self, copy: Path, place: str) -> bool:
         return not self._mounts or (copy / place).resolve() == copy / place
@@ -133,8 +129,9 @@ class Shell:
         if writable:
             raise OSError(0, "installing needs a sandbox that can mount folders, which this system lacks")
 
-    def _environment(self, command: Command, copy: Path, sources: dict[str, Path]) -> dict[str, str]:
-        top, temp = (self._project, Path("/tmp")) if self._mounts else (copy, self.temp_of(copy))
+    def _environment(self, command: Command, cell: Cell, sources: dict[str, Path]) -> dict[str, str]:
+        copy = cell.copy
+        top, temp = (self._project, Path("/tmp")) if self._mounts else (copy, cell.temp)
         # The folder's own dependencies first, then those above it, then the rest.
         here = PurePosixPath(command.folder)
         places = sorted(sources, key=lambda p: (not here.is_relative_to(PurePosixPath(p).parent), -p.count("/")))

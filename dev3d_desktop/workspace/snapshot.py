@@ -1,8 +1,11 @@
 """Records a folder's files as a tree, reading only."""
 
+import os
 import shutil
+import stat
 import tempfile
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from dev3d_desktop.atomic import STAGING_PATTERN
@@ -11,6 +14,7 @@ from dev3d_desktop.workspace.git import GitError, git, join_paths, split_paths
 from dev3d_desktop.workspace.trees import Trees
 
 MAX_FILES = 300_000
+MAX_NEW_BYTES = 10 * 10**9
 
 DEPENDENCY_FOLDERS = (".venv", "venv", "node_modules")
 # Left out unless the project tracks them, whether or not it remembered to ignore them.
@@ -43,7 +47,7 @@ def record(trees: Trees, folder: Path, index: Path, files: Iterable[str]) -> str
     packing = [] if index.exists() else ["-c", "core.bigFileThreshold=0"]
     wanted, known = set(files), set(split_paths(trees.git("ls-files", "-z", folder=folder, index=index)))
     touched = set(split_paths(trees.git("diff-files", "--name-only", "-z", folder=folder, index=index)))
-    fresh = {path for path in wanted - (known - touched) if _is_plain_entry(folder, path)}
+    fresh = _really_there(folder, wanted - (known - touched))
     update = ("update-index", "-z")
     if gone := (known - wanted) | (touched - fresh):
         trees.git(*update, "--force-remove", "--stdin", folder=folder, index=index, stdin=join_paths(sorted(gone)))
@@ -53,11 +57,22 @@ def record(trees: Trees, folder: Path, index: Path, files: Iterable[str]) -> str
     return trees.git("write-tree", index=index).decode().strip()
 
 
-def _is_plain_entry(folder: Path, path: str) -> bool:
-    """A file or link that is really there, and not behind a link to a folder."""
-    entry = folder / path
-    behind_link = "/" in path and entry.parent.resolve() != entry.parent
-    return not behind_link and (entry.is_symlink() or entry.is_file())
+def _really_there(folder: Path, paths: set[str]) -> set[str]:
+    """Files and links, but none behind a link to a folder."""
+    parents = {path.rpartition("/")[0] for path in paths}
+    real = {parent for parent in parents if (folder / parent).resolve() == folder / parent}
+    sizes = {}
+    for path in paths:
+        with suppress(OSError):
+            info = os.lstat(f"{folder}/{path}")
+            if path.rpartition("/")[0] in real and (stat.S_ISREG(info.st_mode) or stat.S_ISLNK(info.st_mode)):
+                sizes[path] = info.st_size
+    if sum(sizes.values()) > MAX_NEW_BYTES:
+        raise UserError(
+            f"{folder} has more than {MAX_NEW_BYTES // 10**9} GB of new files that are not ignored, the largest being "
+            f"{max(sizes, key=sizes.__getitem__)}. List such files in .gitignore."
+        )
+    return set(sizes)
 
 
 def visible_files(trees: Trees, folder: Path, left_out: Sequence[str]) -> list[str]:

@@ -185,13 +185,12 @@ def test_apply_as_a_branch_touches_no_file_index_or_hook(studio):
 
 
 def test_a_reused_copy_holds_nothing_of_the_run_before(studio):
-    first = studio.run(
-        [call("run_shell", command="touch /tmp/left"), FIX, DONE], check="echo junk >> calc.py; touch junk"
-    )
+    first = studio.run(check="echo junk >> calc.py; touch junk /tmp/left")
     assert first.verified
     (studio.project / "test_calc.py").unlink()
     state = studio.run([call("run_shell", command="ls -A . /tmp/left; cat calc.py"), FIX, DONE])
     assert "junk" not in outputs(state)[0]
+    assert "No such file" in outputs(state)[0]
     assert state.result.files == ("calc.py",)
 
 
@@ -202,3 +201,10 @@ def test_the_apps_own_home_inside_a_project_stays_out_of_the_copy(studio, monkey
     monkeypatch.setenv("HOME", str(studio.project))
     with pytest.raises(UserError, match="home folder"):
         studio.run()
+
+
+def test_a_huge_file_is_refused_by_name(studio):
+    with (studio.project / "weights.bin").open("wb") as sparse:
+        sparse.truncate(11 * 10**9)
+    assert "weights.bin" in studio.run().result.summary
+    (studio.project / "weights.bin").unlink()

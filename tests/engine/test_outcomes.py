@@ -183,3 +183,14 @@ def test_checks_that_share_a_service_run_one_at_a_time_across_runs(studio):
         studio.engine(two_runs)
     assert len(overlaps) >= 3
     assert not any(overlaps)
+
+
+def test_code_that_ends_the_suite_early_is_not_verified(studio):
+    state = studio.run([call("write_file", path="calc.py", content="import os\n\nos._exit(0)\n"), DONE], check=CHECK)
+    assert outcome(state) == ("done", False)
+    assert "Fewer tests ran" in state.result.summary
+
+
+def test_the_same_files_are_checked_again_after_an_install(studio):
+    script = [NOTE, DONE, call("install", command="touch node_modules/new # npm"), DONE]
+    assert studio.run(script, check="test -e node_modules/new", approve="all").verified

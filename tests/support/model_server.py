@@ -117,7 +117,10 @@ class _Handler(BaseHTTPRequestHandler):
         return self._send(200, json.dumps({"data": [{"id": name, "object": "model"} for name in self.server.models]}))
 
     def do_POST(self):
-        request = Request(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        body = self.rfile.read(length := int(self.headers["Content-Length"]))
+        if len(body) < length:
+            raise ConnectionError
+        request = Request(json.loads(body))
         number, reply = self.server.reply_to(request)
         time.sleep(self.server.delay_s)
         if "status" in reply:

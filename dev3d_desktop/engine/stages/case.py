@@ -53,7 +53,6 @@ class Case:
         self.authors: dict[str, Author] = {}
         self.remarks: list[str] = []
         """For the outcome's summary."""
-        self._verdicts: dict[tuple[str, str], Verdict] = {}
 
     @property
     def goal(self) -> str:
@@ -66,10 +65,8 @@ class Case:
         return self.run.floor.company.find(role_id)
 
     async def verdict(self) -> Verdict:
-        key = (self.run.tree, self.checker.trusted_tests)
-        if key not in self._verdicts:
-            self._verdicts[key] = await self.checker.judge(self.run.tree)
-        return self._verdicts[key]
+        """Costs little once the checks have run on these files."""
+        return await self.checker.judge(self.run.tree)
 
     async def background(self, *handoffs: str, with_map: bool = True) -> list[Section]:
         """Files that the brief names, the project's guidance and map, then those hand-offs that exist."""
