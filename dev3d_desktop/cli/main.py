@@ -2,11 +2,13 @@
 
 import io
 import sys
+import threading
 from pathlib import Path
 
 import click
 
-from dev3d_desktop.cli import changing, inspecting, working
+from dev3d_desktop.cli import changing, inspecting, launcher, working
+from dev3d_desktop.cli.environment import adopt_login_path, keep_bundle_from_children
 from dev3d_desktop.cli.terminal import FOLDER, USAGE, warn
 from dev3d_desktop.domain.base import UserError
 
@@ -28,6 +30,8 @@ def dev3d(context: click.Context, project: Path | None, demo: bool) -> int | Non
     from dev3d_desktop.cli.preflight import check_desktop
 
     check_desktop()
+    if not (sys.stdin and sys.stdin.isatty()):
+        threading.Thread(target=adopt_login_path, daemon=True).start()
     from dev3d_desktop.ui.main import run_window
 
     return run_window(project, demo)
@@ -37,9 +41,11 @@ for module in (working, changing, inspecting):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             dev3d.add_command(command)
+dev3d.add_command(launcher.desktop)
 
 
 def main() -> None:
+    keep_bundle_from_children()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

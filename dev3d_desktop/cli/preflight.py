@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import shutil
 import sys
 
 from dev3d_desktop.domain.base import UserError
@@ -23,10 +24,11 @@ def check_desktop() -> None:
     wayland = bool(os.environ.get("WAYLAND_DISPLAY"))
     if not wayland and not os.environ.get("DISPLAY"):
         raise UserError("There is no display to open the window on. `dev3d --help` lists what works in a terminal.")
-    missing = [package for name, package in (_EVERYWHERE | ({} if wayland else _ON_X11)).items() if not _loads(name)]
+    missing = [] if shutil.which("git") else ["git"]
+    missing += [package for name, package in (_EVERYWHERE | ({} if wayland else _ON_X11)).items() if not _loads(name)]
     if missing:
         raise UserError(
-            f"The window needs system libraries. On Debian or Ubuntu: sudo apt-get install {' '.join(missing)}"
+            f"The window needs system packages. On Debian or Ubuntu: sudo apt-get install {' '.join(missing)}"
         )
 
 
