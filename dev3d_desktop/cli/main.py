@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from dev3d_desktop.cli import changing, inspecting, launcher, working
+from dev3d_desktop.cli import changing, extending, inspecting, launcher, remembering, working
 from dev3d_desktop.cli.environment import adopt_login_path, keep_bundle_from_children
 from dev3d_desktop.cli.terminal import FOLDER, USAGE, warn
 from dev3d_desktop.domain.base import UserError
@@ -41,7 +41,8 @@ for module in (working, changing, inspecting):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             dev3d.add_command(command)
-dev3d.add_command(launcher.desktop)
+for group in (extending.extensions, remembering.memory, launcher.desktop):
+    dev3d.add_command(group)
 
 
 def main() -> None:

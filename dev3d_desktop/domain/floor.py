@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dev3d_desktop.domain.base import UserError
-from dev3d_desktop.domain.company import Company, Pipeline
-from dev3d_desktop.domain.routes import Posture
+from dev3d_desktop.domain.company import Company, Pipeline, Role
+from dev3d_desktop.domain.routes import Posture, Rule
 from dev3d_desktop.domain.settings import FloorSettings
 
 
@@ -19,13 +19,18 @@ class Floor:
     posture: Posture
     """The floor's own, else the installation's."""
     demo: bool = False
+    plugin_rules: tuple[Rule, ...] = ()
+    templates: tuple[Role, ...] = ()
+    """Roles that plugins offer for hire."""
 
     def staffed_pipeline(self, pipeline_id: str) -> Pipeline:
         pipeline = self.pipelines.get(pipeline_id)
         if not pipeline:
             raise UserError(f"There is no pipeline '{pipeline_id}'. Choose one of: {', '.join(self.pipelines)}.")
         if fault := pipeline.staffing_fault(self.company):
-            raise UserError(f"The pipeline '{pipeline_id}' cannot start: {fault}.")
+            vacant = {owner for stage in pipeline.stages for owner in stage.owners} - self.company.by_id.keys()
+            cure = "".join(f" Run `dev3d extensions hire {role.id}`." for role in self.templates if role.id in vacant)
+            raise UserError(f"The pipeline '{pipeline_id}' cannot start: {fault}.{cure}")
         if pipeline.choices and not self.choices(pipeline):
             raise UserError(f"The pipeline '{pipeline_id}' cannot start: this floor can staff none of its choices.")
         return pipeline

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -58,7 +59,7 @@ async def basis_for(
         posture=options.posture or floor.posture,
         budget_left=floor.settings.budget_usd if options.budget_usd is None else options.budget_usd,
         needs=needs,
-        rules=floor.settings.rules,
+        rules=(*floor.settings.rules, *floor.plugin_rules),
     )
     return Basis(
         ask=ask,
@@ -69,8 +70,10 @@ async def basis_for(
 
 
 class Dispatcher:
-    def __init__(self, run: Run, job: Job, needs: Needs) -> None:
-        self._run, self._job, self._needs = run, job, needs
+    def __init__(
+        self, run: Run, job: Job, needs: Needs, skills_on: Callable[[Model], tuple[str, ...]] = lambda _: ()
+    ) -> None:
+        self._run, self._job, self._needs, self._skills_on = run, job, needs, skills_on
         self._complexity = estimate(
             job.about or job.task, job.stage, revisions=job.revisions, files=job.files, seniority=job.role.seniority
         )
@@ -121,14 +124,18 @@ class Dispatcher:
                 run.services.models.turns_on[self] = route.provider
             except NoModel as error:
                 raise await self._pause(error, catalog) from error
-            if await self.consents_to(next(model for model in catalog.models if model.id == route.model)):
+            model = next(each for each in catalog.models if each.id == route.model)
+            if await self.consents_to(model):
                 break
         stored = catalog.model_dump_json(exclude_defaults=True)
         digest = f"catalog/{hashlib.sha256(stored.encode()).hexdigest()[:24]}"
         await run.services.database.write(documents.put, digest, stored)
         route = route.for_the_record().noting(job.route_note).model_copy(update={"complexity": self._complexity})
         basis = basis.model_copy(update={"catalog": digest})
-        await run.record(ev.RoutingDecision(turn_id=job.key, employee=job.role.id, route=route, basis=basis))
+        skills = self._skills_on(model)
+        await run.record(
+            ev.RoutingDecision(turn_id=job.key, employee=job.role.id, route=route, basis=basis, skills=skills)
+        )
         return route
 
     def finish(self) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from dev3d_desktop.domain.changes import Finding
 from dev3d_desktop.engine.changes import Changes
 from dev3d_desktop.engine.doctor import examine
+from dev3d_desktop.engine.extensions import Extensions
 from dev3d_desktop.engine.floors import Floors
 from dev3d_desktop.engine.insights import Insights
 from dev3d_desktop.engine.runs import Runs
@@ -28,6 +29,7 @@ class Engine:
         self.changes = Changes(self._services, self.runs)
         self.threads = Threads(self._services, self.runs)
         self.insights = Insights(self._services)
+        self.extensions = Extensions(self._services, self.floors)
 
     @property
     def config_folder(self) -> Path:
@@ -47,7 +49,8 @@ class Engine:
         return lambda: self._services.listeners.remove(listener)
 
     async def start(self) -> None:
-        """Reads the settings, and finishes any apply that a crash interrupted. Contacts no server."""
+        """Reads the settings and plugins, and finishes any apply that a crash interrupted. Contacts no server."""
+        await self._services.library.load()
         await self.models.load_settings()
         await self.changes.recover()
 
@@ -57,10 +60,11 @@ class Engine:
             await self.runs.resume_those_waiting_for_a_server()
 
     async def doctor(self, project: Path | None) -> list[Finding]:
-        return await examine(self._services, self.floors, project)
+        return await examine(self._services, self.floors, project) + await self.extensions.findings(project)
 
     async def aclose(self) -> None:
         """Pauses whatever is running, and leaves no child process."""
         await self.runs.pause_all()
+        await self._services.library.stop_servers()
         await self.models.aclose()
         await self._services.database.aclose()

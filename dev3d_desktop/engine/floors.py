@@ -12,6 +12,7 @@ from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.floor_state import FloorState
 from dev3d_desktop.domain.settings import FloorSettings
 from dev3d_desktop.engine.services import Services
+from dev3d_desktop.extensions.plugins import role_templates
 from dev3d_desktop.store import event_log, toml_files
 from dev3d_desktop.store.floors import FloorFiles
 
@@ -38,9 +39,10 @@ class Floors:
     async def demo_brief() -> str:
         return (await asyncio.to_thread((DEMO / "brief.txt").read_text, "utf-8")).strip()
 
-    @staticmethod
-    async def role_templates() -> Company:
-        return await asyncio.to_thread(toml_files.read, RESOURCES / "company.toml", Company)
+    async def role_templates(self) -> Company:
+        """The shipped roles, then those of plugins."""
+        shipped = await asyncio.to_thread(toml_files.read, RESOURCES / "company.toml", Company)
+        return Company(roles=(*shipped.roles, *role_templates(self._services.library.manifests)))
 
     async def company_of(self, project: Path) -> Company:
         """Even if the project's folder is gone."""
@@ -97,4 +99,5 @@ class Floors:
         home, project = self._services.home, given.expanduser().resolve()
         if not project.is_dir():
             raise UserError(f"{project} is not a folder.")
-        return FloorFiles(home.floor_config(project)).load(project, demo=project == self._demo_project)
+        floor = FloorFiles(home.floor_config(project)).load(project, demo=project == self._demo_project)
+        return self._services.library.added_to(floor)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from dev3d_desktop.domain.routes import Catalog
 from dev3d_desktop.domain.settings import ProviderSettings, Settings
+from dev3d_desktop.extensions.library import Library
 from dev3d_desktop.store import secrets, toml_files
 from dev3d_desktop.store.home import Home
 
@@ -17,9 +18,10 @@ REMOTE_WATCH_INTERVAL_S = 30
 
 
 class Models:
-    def __init__(self, home: Home, on_change: Callable[[Catalog], None]) -> None:
-        self._home, self._on_change = home, on_change
+    def __init__(self, home: Home, library: Library, on_change: Callable[[Catalog], None]) -> None:
+        self._home, self._library, self._on_change = home, library, on_change
         self.settings = Settings()
+        self.from_plugins = library.providers(self.settings)
         self.catalog: Catalog | None = None
         """None until the servers have been asked."""
         self.token_factors: dict[str, float] = {}
@@ -31,22 +33,32 @@ class Models:
 
     @property
     def providers(self) -> "Providers":
-        self._providers = self._providers or _connect(self.settings)
+        self._providers = self._providers or _connect(self.from_plugins.settings, key_name=self.from_plugins.key_name)
         return self._providers
 
     async def load_settings(self) -> None:
         self.settings = await asyncio.to_thread(toml_files.read, self._home.settings_file, Settings)
+        self.from_plugins = self._library.providers(self.settings)
 
     async def save_settings(self, settings: Settings) -> None:
         """Takes effect at once. Calls in flight finish on the providers that they started with."""
         await asyncio.to_thread(toml_files.write, self._home.settings_file, settings)
         old, self.settings = self.settings, settings
         if (old.discover, old.providers, old.models) != (settings.discover, settings.providers, settings.models):
-            await self._reconnect()
+            await self.reconnect()
+
+    async def take_in_plugins(self) -> None:
+        old, new = self.from_plugins, self._library.providers(self.settings)
+        if (old.declared, old.settings.providers, old.settings.models) != (
+            new.declared,
+            new.settings.providers,
+            new.settings.models,
+        ):
+            await self.reconnect()
 
     async def save_key(self, provider_id: str, key: str) -> None:
         await asyncio.to_thread(secrets.store_key, provider_id, key)
-        await self._reconnect()
+        await self.reconnect()
 
     async def try_provider(self, provider_id: str, provider: ProviderSettings, key: str = "") -> Catalog:
         """A connection test that saves nothing."""
@@ -57,7 +69,7 @@ class Models:
             await trial.aclose()
 
     async def refresh(self) -> Catalog:
-        catalog = await self.providers.refresh()
+        catalog = self.from_plugins.listed_in(await self.providers.refresh())
         self._set(catalog)
         return catalog
 
@@ -79,7 +91,8 @@ class Models:
     async def aclose(self) -> None:
         await asyncio.gather(*(each.aclose() for each in (*self._retired, self._providers) if each))
 
-    async def _reconnect(self) -> None:
+    async def reconnect(self) -> None:
+        self.from_plugins = self._library.providers(self.settings)
         self._retired += [self._providers] if self._providers else []
         self._providers = None
         await self.refresh()
@@ -90,11 +103,11 @@ class Models:
             self._on_change(catalog)
 
 
-def _connect(settings: Settings, key: str = "") -> "Providers":
+def _connect(settings: Settings, key: str = "", key_name: Callable[[str], str] = str) -> "Providers":
     # Commands that only read history are spared the import of the HTTP stack.
     from dev3d_desktop.providers.pool import Providers
 
     async def key_for(provider_id: str, provider: ProviderSettings) -> str | None:
-        return key or await secrets.key_for(provider_id, provider)
+        return key or await secrets.key_for(key_name(provider_id), provider)
 
     return Providers(settings, key_for)

@@ -7,6 +7,7 @@ from pathlib import Path
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.engine.models import Models
+from dev3d_desktop.extensions.library import Library
 from dev3d_desktop.store.database import Database
 from dev3d_desktop.store.home import Home
 from dev3d_desktop.workspace.project import Project
@@ -21,7 +22,8 @@ class Services:
         self.home, self.attended = home, attended
         self.database = Database(home.database)
         self.listeners: list[Listener] = []
-        self.models = Models(home, lambda catalog: self.publish(None, ev.CatalogChanged(catalog=catalog)))
+        self.library = Library(home)
+        self.models = Models(home, self.library, lambda catalog: self.publish(None, ev.CatalogChanged(catalog=catalog)))
         self.floors: dict[Path, Floor] = {}
         """As last read or saved, so that a running turn sees a change of posture or budget."""
 

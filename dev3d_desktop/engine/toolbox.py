@@ -1,6 +1,7 @@
 """The tools that a turn is offered, and the running of each call."""
 
 import asyncio
+from collections.abc import Sequence
 from typing import Any
 
 from dev3d_desktop.domain import events as ev
@@ -20,10 +21,10 @@ HAND_OFF = "hand_off"
 
 
 class Toolbox:
-    def __init__(self, run: Run, job: Job) -> None:
+    def __init__(self, run: Run, job: Job, from_servers: Sequence[Tool]) -> None:
         self._run, self._job = run, job
         granted = [TOOLS[name] for name in job.tools if TOOLS[name].grant in (None, *job.role.grants)]
-        self._tools = {tool.name: tool for tool in (*granted, TOOLS[prompts.PAGED])}
+        self._tools = {tool.name: tool for tool in (*granted, *from_servers, TOOLS[prompts.PAGED])}
 
     def specs(self, *, paged: bool) -> tuple[ToolSpec, ...]:
         """`read_note` is offered only once something has been left out."""
@@ -85,6 +86,8 @@ def _is_blank(name: str, value: object) -> bool:
 
 def _checked(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
     """Small models quote their numbers and invent extra arguments; neither is worth a round trip."""
+    if tool.schema is not None:  # its server checks them
+        return given
     if missing := [name for name in tool.required if _is_blank(name, given.get(name))]:
         raise ToolError(f"{tool.name} needs {' and '.join(missing)}. Its arguments are: {', '.join(tool.parameters)}.")
     arguments: dict[str, Any] = {}

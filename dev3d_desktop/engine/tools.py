@@ -14,6 +14,7 @@ from dev3d_desktop.domain.company import Grant
 from dev3d_desktop.engine import sizes, web
 from dev3d_desktop.engine.job import Job
 from dev3d_desktop.engine.run import Run
+from dev3d_desktop.extensions.skills import SKILL_NOTE
 from dev3d_desktop.workspace.copies import Copy
 from dev3d_desktop.workspace.edits import ToolError
 from dev3d_desktop.workspace.files import MAX_LINES_PER_READ, Files, format_matches, page
@@ -66,12 +67,14 @@ class Tool:
     grant: Grant | None = None
     runs_once: bool = False
     """After a crash it is reported as interrupted, never run again."""
+    schema: dict[str, Any] | None = None
+    """An MCP tool's own, in place of `parameters`."""
 
     @property
     def spec(self) -> ToolSpec:
         properties = {name: {"type": kind} for name, kind in self.parameters.items()}
         schema = {"type": "object", "properties": properties, "required": list(self.required)}
-        return ToolSpec(name=self.name, description=self.description, parameters=schema)
+        return ToolSpec(name=self.name, description=self.description, parameters=self.schema or schema)
 
     def activity(self, arguments: dict[str, Any]) -> str:
         return self.doing.format_map(defaultdict(lambda: ".", arguments))
@@ -165,6 +168,8 @@ async def _ask_user(bench: Bench, question: str) -> str:
 async def _read_note(bench: Bench, name: str, start_line: int = 1) -> str:
     notes = {each.name: each.text for each in bench.run.state.artifacts.values()}
     notes |= {each.name: each.text for each in bench.job.sections if each.text}
+    if name.startswith(SKILL_NOTE) and name not in notes:
+        notes[name] = await bench.run.services.library.skill_file(bench.run.project.root, name)
     if name not in notes:
         raise ToolError(f"There is no such note. There are: {', '.join(notes)}.")
     return await bench.paged(lambda chars: page(notes[name], start_line, MAX_LINES_PER_READ, chars))

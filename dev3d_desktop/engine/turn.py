@@ -4,19 +4,22 @@ import asyncio
 import json
 import time
 from contextlib import suppress
+from dataclasses import replace
 from typing import Literal, TypeVar
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.chat import ChatRequest, Message, ModelError
 from dev3d_desktop.domain.handoffs import Part
-from dev3d_desktop.domain.routes import TIERS, Needs, tier_above
+from dev3d_desktop.domain.routes import CLAUSE_BREAK, TIERS, Needs, tier_above
 from dev3d_desktop.domain.turn_state import TurnState
 from dev3d_desktop.engine import prompts, sizes
+from dev3d_desktop.engine.briefing import Briefing, briefing_for
 from dev3d_desktop.engine.caller import USUAL_WINDOW, Caller
 from dev3d_desktop.engine.dispatch import Dispatcher, providers_of
 from dev3d_desktop.engine.fitting import Window
 from dev3d_desktop.engine.job import Job
 from dev3d_desktop.engine.judging import judge
+from dev3d_desktop.engine.mcp_tools import Granted, granted_to
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.stops import Failed, Pause
 from dev3d_desktop.engine.toolbox import HAND_OFF, Toolbox
@@ -35,7 +38,8 @@ Handoff = TypeVar("Handoff", bound=Part)
 async def take_turn(run: Run, job: Job) -> ev.TurnFinished:
     """Raises `Failed` if the turn does. A turn that is in the log is not taken again."""
     if job.key not in run.state.turns or not run.state.turns[job.key].finished:
-        await _Turn(run, job).take()
+        briefing, granted = await asyncio.gather(briefing_for(run, job), granted_to(run, job))
+        await _Turn(run, job, briefing, granted).take()
     finished = run.state.turns[job.key].finished
     assert finished
     if finished.status != "done":
@@ -49,14 +53,15 @@ async def take_handoff(run: Run, job: Job, shape: type[Handoff]) -> Handoff:
 
 
 class _Turn:
-    def __init__(self, run: Run, job: Job) -> None:
-        self._run, self._job = run, job
-        self._toolbox = Toolbox(run, job)
+    def __init__(self, run: Run, job: Job, briefing: Briefing, granted: Granted) -> None:
+        job = replace(job, route_note=CLAUSE_BREAK.join(filter(None, (job.route_note, granted.note))))
+        self._run, self._job, self._briefing = run, job, briefing
+        self._toolbox = Toolbox(run, job, granted.tools)
         self._system = prompts.system_prompt(job)
         self._bare = self._request_for([Message(role="user", text=job.task)])
         self._bare_tokens = sizes.request_tokens(self._bare)
         needs = Needs(tools=bool(job.tools), context=self._bare_tokens + ROOM_TO_WORK_TOKENS)
-        self._dispatcher = Dispatcher(run, job, needs)
+        self._dispatcher = Dispatcher(run, job, needs, lambda model: briefing.reasons(model.context or USUAL_WINDOW))
         self._caller = Caller(run, job, self._dispatcher)
         self._began = time.monotonic()
 
@@ -84,6 +89,7 @@ class _Turn:
         route = await self._dispatcher.route(sizes.input_bound(self._bare))
         model = next(each for each in (await self._dispatcher.catalog()).models if each.id == route.model)
         size = model.context or USUAL_WINDOW
+        job = replace(job, sections=[*job.sections, *self._briefing.sections(size)])
         if not model.context:
             with suppress(ModelError):  # the first call meets it again, and puts it on the turn's record
                 size = await providers_of(run).prepare(model, lambda *_: None)

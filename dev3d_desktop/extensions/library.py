@@ -1,16 +1,20 @@
 """Everything that is installed, and the user's choices about it. Only plugins are read at start-up."""
 
 import asyncio
+import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dev3d_desktop.bundled import RESOURCES
+from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.extensions import Choices, FloorChoices, Manifest
+from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.settings import Settings
 from dev3d_desktop.extensions.plugin_providers import PluginProviders
-from dev3d_desktop.extensions.plugins import Plugin, read_plugins, working
-from dev3d_desktop.extensions.skills import Shelf, Skill, read_skills
+from dev3d_desktop.extensions.plugins import Plugin, read_plugins, role_templates, working
+from dev3d_desktop.extensions.skills import SKILL_NOTE, Shelf, Skill, read_skills
 from dev3d_desktop.store import toml_files
 from dev3d_desktop.store.home import Home
 
@@ -38,6 +42,17 @@ class Library:
     def providers(self, own: Settings) -> PluginProviders:
         return PluginProviders(self.manifests, self.choices.confirmed, own)
 
+    def added_to(self, floor: Floor) -> Floor:
+        """The floor's own pipeline wins over a plugin's of the same id. The demo takes nothing: it follows a script."""
+        manifests = [] if floor.demo else self.manifests
+        offered = {
+            each.id: each for manifest in manifests for each in manifest.pipelines if each.id not in floor.pipelines
+        }
+        rules = tuple(rule for manifest in manifests for rule in manifest.rules)
+        return replace(
+            floor, pipelines=floor.pipelines | offered, plugin_rules=rules, templates=role_templates(manifests)
+        )
+
     async def load(self) -> None:
         def read() -> tuple[Choices, list[Plugin]]:
             choices = toml_files.read(self._home.config / CHOICES_FILE, Choices)
@@ -52,13 +67,21 @@ class Library:
         """Read afresh, so an edit counts from the next turn. Pass a project only if its skills are wanted."""
         shelves = [Shelf("app", RESOURCES / "skills")]
         shelves += [Shelf(f"plugin {each.id}", each.folder / "skills") for each in self._plugins if working([each])]
-        shelves += [Shelf("user", Path.home() / SHARED_SKILLS)]
-        shelves += [Shelf("project", project / SHARED_SKILLS, project)] if project else []
+        shelves += [Shelf("user", Path(os.environ.get("DEV3D_SKILLS", "").strip() or Path.home() / SHARED_SKILLS))]
+        if project and project / SHARED_SKILLS != shelves[-1].folder:  # the home folder can be opened too
+            shelves.append(Shelf("project", project / SHARED_SKILLS, project))
         return await asyncio.to_thread(read_skills, shelves, self.choices.skills)
 
     async def usable_skills(self, project: Path) -> list[Skill]:
         trusted = (await self.floor_choices(project)).trust_skills
         return [each for each in await self.skills(project if trusted else None) if each.enabled and not each.problem]
+
+    async def skill_file(self, project: Path, note: str) -> str:
+        name, _, path = note.removeprefix(SKILL_NOTE).partition("/")
+        for skill in await self.usable_skills(project):
+            if skill.name == name:
+                return await asyncio.to_thread(skill.read, path)
+        raise UserError(f"There is no skill {name}.")
 
     async def servers(self) -> "Servers":
         """As `mcp.json` has them now."""

@@ -40,7 +40,7 @@ def matches(skills: Sequence[Skill], role: str, stage: str, task: str) -> list[M
     spread = Counter(each for skill in skills for each in _skill_stems(f"{skill.name} {skill.description}"))
     # A word that many skills share cannot tell them apart.
     common = max(COMMON_IN_AT_LEAST, len(skills) // 10)
-    rare = {each: word for each, word in words.items() if spread[each] < common}
+    rare = {each for each in words if spread[each] < common}
     found = []
     for skill in skills:
         on_duty = stage in skill.stages if skill.stages else stage not in _CLERICAL_STAGES
@@ -56,7 +56,7 @@ def matches(skills: Sequence[Skill], role: str, stage: str, task: str) -> list[M
             duty = [f"the {stage} stage"] * bool(skill.stages) + [f"the role {role}"] * bool(skill.roles)
             found.append(Match(skill, f"it is for {' and '.join(duty)}", (_BY_JOB, len(duty))))
         else:
-            found += _by_description(skill, rare)
+            found += _by_description(skill, words, rare)
     return sorted(found, key=lambda match: match.rank, reverse=True)
 
 
@@ -66,10 +66,10 @@ def _by_keywords(skill: Skill, words: Mapping[str, str]) -> list[Match]:
     return [Match(skill, f"the task mentions {_quoted(hits)}", (_BY_WORDS, len(hits)))] if hits else []
 
 
-def _by_description(skill: Skill, words: Mapping[str, str]) -> list[Match]:
+def _by_description(skill: Skill, words: Mapping[str, str], rare: set[str]) -> list[Match]:
     name = _skill_stems(skill.name).keys()
     shared = [each for each in {**_skill_stems(skill.name), **_skill_stems(skill.description)} if each in words]
-    points = sum(POINTS_FOR_A_WORD_OF_THE_NAME if each in name else 1 for each in shared)
+    points = sum(POINTS_FOR_A_WORD_OF_THE_NAME if each in name else 1 for each in shared if each in rare)
     whole_name = bool(name) and name <= words.keys()
     # A long task shares a few words with any description by chance.
     if not whole_name and points < ENOUGH_POINTS + len(words) // 25:

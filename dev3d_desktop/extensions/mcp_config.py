@@ -35,7 +35,7 @@ class ServerSettings(Edited):
     url: str = ""
     headers: dict[str, str] = {}
     disabled: bool = False
-    timeout_s: float = Field(default=120, gt=0)
+    timeout_s: float = Field(default=120, gt=0, le=86_400)
 
     @model_validator(mode="after")
     def _has_one_way_in(self) -> Self:
@@ -126,7 +126,7 @@ def _save(file: Path, changes: Mapping[str, object]) -> None:
 
 def _stored(file: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     with named_errors():
-        text = toml_files._text(file)
+        text = toml_files.read_text(file)
     return _parse(text if text.strip() else '{"mcpServers": {}}', str(file))
 
 
@@ -147,6 +147,8 @@ def _parse(text: str, where: str) -> tuple[dict[str, Any], dict[str, Any]]:
         raise UserError(f"{where} has both {lists[0]} and {lists[1]}. Keep the servers in one.")
     if not isinstance(servers, dict) or not (lists or all(isinstance(each, dict) for each in servers.values())):
         raise UserError(f'{where} must name each server, as in {{"mcpServers": {{"NAME": {{"command": ...}}}}}}.')
+    if len({_tidy(name) for name in servers}) < len(servers):
+        raise UserError(f"{where} has two servers whose names differ only in letter case or spaces.")
     return document, servers
 
 

@@ -110,7 +110,7 @@ class Connection:
                 connecting.deadline = float("inf")
                 self._session, self.problem = session, ""
                 self._settled.set()
-                await anyio.sleep_forever()
+                await asyncio.Event().wait()  # anyio's sleep_forever asks for a timer that Qt cannot set
 
     def _open_log(self) -> TextIO:
         for folder in (self._folder.parent, self._folder, self._log.parent):

@@ -14,6 +14,8 @@ from dev3d_desktop.extensions.folders import candidates, main_file, named_errors
 from dev3d_desktop.store import toml_files
 
 SKILL_FILE = "SKILL.md"
+SKILL_NOTE = "skill/"
+"""Starts the name under which a model reads a skill's file: `skill/NAME/PATH`."""
 MAX_DESCRIPTION_CHARS = 1024
 MAX_HEADER_CHARS = 20_000
 STAGES = (*get_args(get_args(StageKind)[0]), "chat")
@@ -56,7 +58,7 @@ class Skill:
         file = (self.folder / path).resolve()
         if not file.is_relative_to(self.folder.resolve()) or not file.is_file():
             raise UserError(f"The skill {self.name} has no file {path}.")
-        return toml_files._text(file)
+        return toml_files.read_text(file)
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def _read(folder: Path, shelf: Shelf) -> Skill:
             file = main_file(folder, SKILL_FILE)
             if shelf.confined_to and not file.resolve().is_relative_to(shelf.confined_to):
                 raise UserError(f"{file} is a link to somewhere outside {shelf.confined_to}.")
-            return _parse(toml_files._text(file))
+            return _parse(toml_files.read_text(file))
     except UserError as error:
         return Skill(folder.name.lower(), problem=str(error))
     except ValueError as error:

@@ -53,6 +53,10 @@ MIGRATIONS = [
     );
 
     CREATE TABLE documents (key TEXT PRIMARY KEY, body TEXT NOT NULL);
+
+    CREATE VIRTUAL TABLE facts USING fts5(
+        text, project UNINDEXED, kind UNINDEXED, always UNINDEXED, run_id UNINDEXED, tokenize = 'porter unicode61'
+    );
     """
 ]
 

@@ -17,7 +17,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 def read(path: Path, shape: type[Shape]) -> Shape:
     """A missing file counts as an empty one."""
-    text = _text(path)
+    text = read_text(path)
     try:
         return shape.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
@@ -39,7 +39,7 @@ def write(path: Path, value: BaseModel) -> None:
         wanted = shape.model_validate(value.model_dump(warnings=False))
     except ValidationError as error:
         raise UserError(f"Not saved: {explain(error, shape)}.") from error
-    text = _text(path)
+    text = read_text(path)
     stored = read(path, shape).model_dump(mode="json", exclude_defaults=True) if text.strip() else {}
     document = tomlkit.parse(text)
     document.setdefault("version", 1)
@@ -76,7 +76,7 @@ def _update_rows(rows: MutableSequence[Any], old: list[dict[str, Any]], new: lis
         del rows[-1]
 
 
-def _text(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(f"{path} is larger than the limit of {MAX_BYTES // 1_000_000} MB.")

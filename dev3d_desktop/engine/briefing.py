@@ -1,0 +1,81 @@
+"""The skills and remembered facts that one turn is given."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dev3d_desktop.engine import prompts, sizes
+from dev3d_desktop.engine.job import Job, Section
+from dev3d_desktop.engine.run import Run
+from dev3d_desktop.extensions.matching import Match, matches
+from dev3d_desktop.extensions.skills import SKILL_FILE, SKILL_NOTE
+from dev3d_desktop.extensions.words import telling_words
+from dev3d_desktop.store import memory
+
+MAX_SKILLS = 3
+MAX_MATCHING_FACTS = 6
+SKILLS_SHARE_OF_WINDOW = 0.08
+MAX_SKILL_TOKENS = 6000
+
+
+@dataclass(frozen=True)
+class Briefing:
+    candidates: Sequence[tuple[Match, Section]]
+    facts: Section
+    heard: str
+    """The openings of the turns that this one follows, which are still in its context."""
+
+    def skills(self, window: int) -> list[tuple[Match, Section]]:
+        """The best that fit whole. One that the task names is given anyway, and paged."""
+        chosen: list[tuple[Match, Section]] = []
+        room = min(MAX_SKILL_TOKENS, int(window * SKILLS_SHARE_OF_WINDOW))
+        for match, section in self.candidates:
+            size = sizes.tokens(section.text)
+            if match.named or (size <= room and len(chosen) < MAX_SKILLS):
+                chosen.append((match, section))
+                room -= size
+        return chosen
+
+    def reasons(self, window: int) -> tuple[str, ...]:
+        return tuple(str(match) for match, _ in self.skills(window))
+
+    def sections(self, window: int) -> list[Section]:
+        fresh = [section for _, section in self.skills(window) if f"## {section.title}\n" not in self.heard]
+        return [*fresh, self.facts]
+
+
+async def briefing_for(run: Run, job: Job) -> Briefing:
+    topic, heard = job.about or job.task, _heard(run, job.follows)
+    skills = await run.services.library.usable_skills(run.project.root)
+
+    def candidates() -> list[tuple[Match, Section]]:
+        return [(match, _section(match)) for match in matches(skills, job.role.id, job.stage, topic)]
+
+    facts = await run.services.database.read(
+        memory.concerning, str(run.project.root), telling_words(topic), MAX_MATCHING_FACTS
+    )
+    lines = [f"- {fact.kind.capitalize()}: {fact.text}" for fact in facts if fact.text not in heard]
+    remembered = Section("memory", prompts.prompt("memory"), "\n".join(lines), lambda chars: _first(lines, chars))
+    return Briefing(await asyncio.to_thread(candidates), remembered, heard)
+
+
+def _section(match: Match) -> Section:
+    skill, folder = match.skill, f"{SKILL_NOTE}{match.skill.name}"
+    files = f"\n{prompts.prompt('skill_files', folder=folder)}" if skill.has_other_files() else ""
+    return Section(f"{folder}/{SKILL_FILE}", prompts.prompt("skill", name=skill.name), skill.body + files)
+
+
+def _heard(run: Run, turn_id: str) -> str:
+    openings = []
+    while turn_id in run.state.turns:
+        turn = run.state.turns[turn_id]
+        if turn.was_shrunk:  # what came before is only a summary now
+            break
+        openings.append(turn.started.prompt)
+        turn_id = turn.started.follows
+    return "\n".join(openings)
+
+
+def _first(lines: list[str], chars: int) -> str:
+    whole = "\n".join(lines)[: chars + 1].count("\n")
+    return "\n".join([*lines[:whole], f"[{len(lines) - whole} more left out for lack of room]"])

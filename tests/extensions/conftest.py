@@ -1,0 +1,15 @@
+import gc
+from types import SimpleNamespace
+
+import pytest
+
+from dev3d_desktop.ui.loop import run_on_qt_loop
+
+
+@pytest.fixture
+def on_the_windows_loop(qapp, monkeypatch):
+    """The studio's engine runs on qasync."""
+    monkeypatch.setattr("tests.support.studio.asyncio", SimpleNamespace(run=run_on_qt_loop))
+    qapp.setQuitOnLastWindowClosed(False)
+    yield
+    gc.collect()  # the old loop's timers must die on this thread
