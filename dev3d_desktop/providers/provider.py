@@ -68,7 +68,7 @@ class Provider(ABC):
     async def chat(self, name: str, request: ChatRequest, activity: Activity, *, native_tools: bool) -> Reply:
         """A part of the request that the server refuses is done another way, now and from now on."""
         while True:
-            quirks = self.quirks[name] | (set() if native_tools else {"no_tools"})
+            quirks: set[Cause] = {*self.quirks[name]} if native_tools else {*self.quirks[name], "no_tools"}
             reader = ReplyReader(request, activity, tools_as_json="no_tools" in quirks)
             activity.now("reading the prompt")
             sent = _adapted(request, quirks)
