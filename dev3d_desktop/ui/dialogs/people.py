@@ -24,15 +24,16 @@ _GRANTS: dict[Grant, str] = {"write": "Write files", "shell": "Run commands", "f
 
 
 async def hire(parent: QWidget, bench: Workbench, opened: OpenFloor) -> None:
-    templates, taken = await bench.engine.floors.role_templates(), opened.floor.company.by_id
+    shipped, taken = await bench.engine.floors.role_templates(), opened.floor.company.by_id
+    templates = {role.id: role for role in (*shipped.roles, *opened.floor.templates)}
     form = Form({"template": "backend-dev-1"})
-    form.choice("template", "Template", [(role.id, f"{role.title} ({role.id})") for role in templates.roles])
+    form.choice("template", "Template", [(role.id, f"{role.title} ({role.id})") for role in templates.values()])
 
     async def go_on() -> None:
-        template = templates.by_id[form.values["template"]]
+        template = templates[form.values["template"]]
         stem = template.id.rstrip("-0123456789")
         free_id = next(each for number in count(2) if (each := f"{stem}-{number}") not in taken)
-        role = edited(template, {"id": free_id if template.id in taken else template.id, "name": ""})
+        role = edited(template, {"id": free_id if template.id in taken else template.id, "name": "New hire"})
         RoleSheet(parent, bench, opened, role)
 
     Sheet(parent, bench.tasks, "Hire someone").present(column(form), "Next", go_on)
@@ -50,7 +51,7 @@ async def let_go(parent: QWidget, bench: Workbench, opened: OpenFloor, leaver: R
         edited(role, {"reports_to": leaver.reports_to}) if role.reports_to == leaver.id else role for role in stayers
     ]
     company = validated(Company, {"roles": moved})
-    text = f"Their history stays, and whoever reports to them moves up. {_unstaffed(opened.floor, company)}"
+    text = f"Their history stays, and whoever reports to them moves up.\n\n{_unstaffed(opened.floor, company)}".strip()
     confirm(parent, bench.tasks, f"Let {leaver.name} go?", text, "Let go", lambda: _save(bench, opened, company))
 
 
@@ -92,7 +93,7 @@ class RoleSheet(Sheet):
         place = ids.index(self._role.id) if self._role.id in ids else len(ids)
         form = Form({**self._role.model_dump(), "after": ids[place - 1] if place else ""})
         people = [(each.id, each.name) for each in self._others]
-        form.text("name", "Name", blank="")
+        form.text("name", "Name", blank="").selectAll()
         form.text("title", "Title", blank="")
         form.choice("reports_to", "Manager", [("", "nobody"), *people])
         form.text("department", "Department", "a new name gets a pod of its own")
@@ -139,8 +140,6 @@ class RoleSheet(Sheet):
 
     async def _save(self) -> None:
         role, company = self._read()
-        if not role.name:
-            raise UserError("Give them a name.")
         await _save(self._bench, self._opened, company)
         self._bench.select(role.id)
 

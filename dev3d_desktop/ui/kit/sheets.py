@@ -34,6 +34,8 @@ class Sheet(QDialog):
         self.setLayout(column(title, body, self.fault, row(*extras, None, *buttons), gap=MARGIN, margin=16, grow=body))
         buttons[-1].setDefault(True)
         self.fault.hide()
+        if not self.testAttribute(Qt.WidgetAttribute.WA_Resized):
+            self.resize(self.minimumWidth(), self.heightForWidth(self.minimumWidth()))
         self.open()
 
     def attempt(self, work: Work) -> None:

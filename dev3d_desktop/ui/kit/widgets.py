@@ -81,7 +81,7 @@ class Elided(QLabel):
 
 
 def button(text: str, act: Callable[[], object] | None, look: str = "", icon: str = "") -> QPushButton:
-    made = QPushButton(text, autoDefault=False)
+    made = QPushButton(text, autoDefault=True)  # so that Enter presses the button that has the focus
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     set_look(made, look)
     if icon:

@@ -48,7 +48,7 @@ class Workbench(QObject):
         self.current: OpenFloor | None = None
         self.selected = ""
         self.replay: Replay | None = None
-        self.turnstile = asyncio.Lock()
+        self.turnstile, self._saving = asyncio.Lock(), asyncio.Lock()
         self._change_timer = QTimer(self, singleShot=True, interval=_CHANGE_MS)
         self._change_timer.timeout.connect(self.changed)
         self._stream_timer = QTimer(self, singleShot=True, interval=_STREAM_MS)
@@ -119,6 +119,7 @@ class Workbench(QObject):
         self.current = opened
         self.moved_on.emit()
         self.floors_changed.emit()
+        self.changed.emit()  # at once, so that the next key goes to this floor's own boxes
 
     async def close_floor(self, opened: OpenFloor) -> None:
         """Pauses its work, and drops its queue."""
@@ -137,11 +138,13 @@ class Workbench(QObject):
         self.floors_changed.emit()
 
     async def set_for_floor(self, opened: OpenFloor, changes: Mapping[str, object]) -> None:
-        floor = await self.engine.floors.open(opened.floor.project)  # a run may have remembered an approval since
-        await self.change_floor(opened, self.engine.floors.save_settings(floor, edited(floor.settings, changes)))
+        async with self._saving:
+            floor = await self.engine.floors.open(opened.floor.project)  # a run may have remembered an approval since
+            await self.change_floor(opened, self.engine.floors.save_settings(floor, edited(floor.settings, changes)))
 
     async def save_settings(self, settings: Settings) -> None:
-        await self.engine.models.save_settings(settings)
+        async with self._saving:
+            await self.engine.models.save_settings(settings)
         self.settings_changed.emit()
         self.touch()
 

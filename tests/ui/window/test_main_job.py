@@ -1,3 +1,5 @@
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from tests.support.model_server import call, say
@@ -62,8 +64,10 @@ async def test_a_failed_change_needs_a_second_word_and_can_be_discarded(project,
         await user.sees_the_run("Failed")
         await user.clicks("Review the change")
         await user.clicks("Apply")
-        await user.dialog("not verified")
-        await user.finishes("Cancel")
+        question = await user.dialog("not verified")
+        assert question.focusWidget().text() == "Cancel"
+        QTest.keyClick(question.focusWidget(), Qt.Key.Key_Return)
+        await user.sees(lambda: not user.dialogs)
         await user.clicks("Discard…")
         await user.dialog("Discard")
         await user.finishes("Discard")

@@ -49,7 +49,8 @@ class User:
                 return found
             await asyncio.sleep(0.02)
         run = self.bench.run
-        raise AssertionError(f"Never seen. Notice: {self.window.notices.message.text.text()!r}. {run and run.result}")
+        said = [self.window.notices.message.text.text(), *map(self.text_of, self.dialogs), run and run.result]
+        raise AssertionError(f"Never seen. The window says: {said}")
 
     async def reads(self, view, text):
         read = getattr(view, "toPlainText", None) or view.text
