@@ -1,7 +1,9 @@
 """Commands on a run's change."""
 
+import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -23,6 +25,29 @@ def report_applied(run_id: str, applied: Applied, tell: Callable[[str], None] = 
         tell(note)
     if applied.unchecked_merge:
         tell(f"To check your files as they are now: dev3d check {run_id}")
+
+
+def _in_project(project: Path, typed: str) -> str:
+    """From inside the project a path is relative to where one stands; from outside, to the project's top."""
+    path = Path(os.path.normpath(Path.cwd() / typed))
+    return path.relative_to(project).as_posix() if path.is_relative_to(project) else typed
+
+
+def report_conflict(run_id: str, conflict: Conflict) -> None:
+    warn(str(conflict))
+    if conflict.update_helps:
+        warn(f"To have the run resolve it on your current files: dev3d update {run_id}")
+
+
+@click.command()
+@_run_argument
+def copy(run_id: str) -> int:
+    """Print the folder of a run's private copy. Edits made there join its diff."""
+
+    async def locate(engine: "Engine") -> None:
+        say(str(await engine.changes.copy_folder(await engine.runs.find(run_id))))
+
+    return with_engine(locate)
 
 
 @click.command()
@@ -54,14 +79,16 @@ def apply(run_id: str, files: tuple[str, ...], branch: str | None) -> int:
 
     async def write(engine: "Engine") -> int:
         found = await engine.runs.find(run_id)
-        if branch:
-            applied = await engine.changes.apply_as_branch(found, branch)
-            say(f"Committed the {'verified' if applied.verified else 'unverified'} change on the branch {branch}.")
-            return 0
         try:
-            report_applied(found, await engine.changes.apply(found, files))
+            if branch:
+                applied = await engine.changes.apply_as_branch(found, branch)
+                say(f"Committed the {'verified' if applied.verified else 'unverified'} change on the branch {branch}.")
+                say("".join(f"{note}\n" for note in applied.notes), newline=False)
+            else:
+                project = Path((await engine.runs.state(found)).project)
+                report_applied(found, await engine.changes.apply(found, [_in_project(project, f) for f in files]))
         except Conflict as conflict:
-            warn(f"{conflict}\nTo have the run resolve it on your current files: dev3d update {found}")
+            report_conflict(found, conflict)
             return 1
         return 0
 

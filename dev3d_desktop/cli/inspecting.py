@@ -45,7 +45,11 @@ def runs(project: Path | None, limit: int, as_json: bool) -> int:
                 each.id,
                 datetime.fromtimestamp(each.started_at).strftime("%b %d %H:%M"),
                 "demo" if each.demo else Path(each.project).name,
-                "interrupted" if each.interrupted else outcome_label(each.status, each.verified),
+                "interrupted"
+                if each.interrupted
+                else "done"
+                if each.pipeline == "quick-answer" and each.status == "done"
+                else outcome_label(each.status, each.verified),
                 each.move,
                 "" if each.demo else dollars(each.spent_usd),
                 first_line(each.brief, 50),
@@ -57,6 +61,9 @@ def runs(project: Path | None, limit: int, as_json: bool) -> int:
             if rows
             else [("No runs yet.",)]
         )
+
+        if len(rows) == limit:
+            warn(f"These are the newest {limit}. --limit shows more.")
 
     return with_engine(show_runs)
 

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 EXIT_STATUS = {"done": 0, "failed": 1, "paused": 3, "cancelled": 130}
 _COLOURS = {"done": "green", "failed": "red", "paused": "yellow", "cancelled": "yellow"}
-_HOW_TO_GO_ON = {"budget": " --budget USD", "user": " --answer TEXT"}
+_HOW_TO_GO_ON = {"budget": " --budget USD", "answer": " --answer TEXT", "approval": " --answer yes|no"}
+_SLOW_TOOLS = ("run_shell", "install")
+"""Shown when they start, not when they end."""
 _CLEAR_LINE = "\r\x1b[K"
 
 
@@ -56,16 +58,17 @@ class Watcher:
         assert self._result
         return self._result
 
-    def conclude(self, result: ev.RunFinished, *, applied: bool = False) -> int:
+    def conclude(self, result: ev.RunFinished, *, applied: bool = False, flags: str = "") -> int:
         """Prints the outcome, last of all, and gives the exit status."""
         if self._as_json:
             say_json(result.model_dump_json())
         elif self._conversation and result.status == "done":
             say("" if self._streamed.strip() else result.summary)
         elif self._conversation:
-            warn(result.summary)
+            needs_approval = result.waits_for == "approval"
+            warn(result.summary + "\nAsk again on a terminal, or with --approve all." * needs_approval)
         else:
-            print_outcome(result, applied=applied)
+            print_outcome(result, applied=applied, flags=flags)
         return EXIT_STATUS[result.status]
 
     def _on_event(self, _: Path | None, event: ev.Event | ev.Live) -> None:
@@ -94,6 +97,11 @@ class Watcher:
     def _report(self, event: ev.Event | ev.Live) -> None:
         if isinstance(event, ev.Streamed) and event.kind == "activity":
             self._status(f"  {event.employee}: {event.text}")
+        elif isinstance(event, ev.ToolStarted) and event.tool in _SLOW_TOOLS:
+            self._status("")
+            say(f"  {self._company.find(event.employee).name}: {event.activity}", dim=True)
+        elif isinstance(event, ev.ToolFinished) and event.tool in _SLOW_TOOLS and event.ok:
+            return
         elif isinstance(event, ev.CheckOutput):
             self._status(f"  check: {event.text.rstrip().rpartition(chr(10))[2]}")
         elif not (isinstance(event, ev.Asked) and can_ask()) and (line := narrate(event, self._company)):
@@ -141,7 +149,7 @@ async def _read_line() -> str:
     return await line
 
 
-def print_outcome(result: ev.RunFinished, *, applied: bool = False) -> None:
+def print_outcome(result: ev.RunFinished, *, applied: bool = False, flags: str = "") -> None:
     answered = result.status == "done" and not result.files
     label = "answered" if answered else outcome_label(result.status, result.verified)
     colour = _COLOURS[result.status if result.verified or answered or result.status != "done" else "paused"]
@@ -152,7 +160,7 @@ def print_outcome(result: ev.RunFinished, *, applied: bool = False) -> None:
         more = f" and {len(result.files) - 8} more" if len(result.files) > 8 else ""
         say(f"Changed: {', '.join(result.files[:8])}{more}")
     if result.status in ("paused", "cancelled"):
-        say(f"Go on with: dev3d resume {run}{_HOW_TO_GO_ON.get(result.waits_for, '')}", dim=True)
+        say(f"Go on with: dev3d resume {run}{_HOW_TO_GO_ON.get(result.waits_for, '')}{flags}", dim=True)
     elif result.files and not applied:
         accept = f" | dev3d accept {run}" if result.altered_checks else ""
         say(f"Next: dev3d diff {run} | dev3d apply {run}{accept} | dev3d continue {run} TEXT", dim=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 from pydantic import ValidationError
 
-from dev3d_desktop.cli.changing import report_applied
+from dev3d_desktop.cli.changing import report_applied, report_conflict
 from dev3d_desktop.cli.terminal import json_option, project_option, say, warn, with_engine
 from dev3d_desktop.cli.watching import Watcher, can_ask
 from dev3d_desktop.domain.base import UserError, explain
@@ -74,15 +74,15 @@ def _typed(text: str | None) -> str:
 
 
 async def _conclude(engine: "Engine", watcher: Watcher, result: RunFinished, then_apply: bool) -> int:
-    if not then_apply or not result.files:
-        return watcher.conclude(result)
+    if not then_apply or not result.files or result.status in ("paused", "cancelled"):
+        return watcher.conclude(result, flags=" --apply" * then_apply)
     if not result.verified:
         warn("Not applied, because the run is not verified.")
         return watcher.conclude(result)
     try:
         applied = await engine.changes.apply(result.run_id)
     except Conflict as conflict:
-        warn(f"{conflict} Try: dev3d update {result.run_id}")
+        report_conflict(result.run_id, conflict)
         return watcher.conclude(result) or 1
     status = watcher.conclude(result, applied=True)
     report_applied(result.run_id, applied, warn)
@@ -130,7 +130,8 @@ def _go_on(
     async def go_on(engine: "Engine") -> int:
         state = await engine.runs.state(await engine.runs.find(run_id))
         watcher = Watcher(engine, await engine.floors.company_of(Path(state.project)), as_json=as_json)
-        if unless_ended and state.result and state.status in ("done", "failed"):
+        if unless_ended and state.result and state.status in ("done", "failed") and state.last_move != "discarded":
+            warn(f"Run {state.id} has already ended. `dev3d continue` sends it a follow-up.")
             return await _conclude(engine, watcher, state.result, then_apply and not state.applies)
 
         async def starting() -> str:
@@ -155,7 +156,7 @@ def resume(run_id: str, answer: str, note: str, as_json: bool, then_apply: bool,
         lambda engine, run: engine.runs.resume(run, options, answer=answer, note=note),
         as_json,
         then_apply,
-        unless_ended=True,
+        unless_ended=not (note or answer),
     )
 
 

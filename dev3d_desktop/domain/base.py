@@ -34,6 +34,8 @@ def explain(error: ValidationError, shape: type[BaseModel] | None = None) -> str
         if fault["type"] == "extra_forbidden":
             close = get_close_matches(str(fault["loc"][-1]).lower(), _key_names(shape), 1) if shape else []
             message = f"unknown key here; did you mean '{close[0]}'?" if close else "unknown key; remove it"
+            if close == [fault["loc"][-1]]:
+                message = "this key belongs elsewhere; keys for the whole file go above the first [table]"
         faults.append(f"{key}: {message}" if key else message)
     return "; ".join(faults)
 

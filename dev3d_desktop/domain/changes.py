@@ -17,11 +17,11 @@ class FileDiff:
 
 
 class Conflict(UserError):
-    """The change and the user's later edits collide. Nothing was written."""
+    """The change collides with the user's files. Nothing was written."""
 
-    def __init__(self, places: list[str]) -> None:
-        super().__init__(f"Nothing was written: your later edits conflict with this change in {', '.join(places)}.")
-        self.places = places
+    def __init__(self, cause: str, *, update_helps: bool = False) -> None:
+        super().__init__(f"Nothing was written: {cause}")
+        self.update_helps = update_helps
 
 
 @dataclass(frozen=True)

@@ -80,11 +80,14 @@ class ModelError(Exception):
         retry_after_s: float | None = None,
         window: int | None = None,
         generated: bool = False,
+        curable: bool = False,
     ) -> None:
         super().__init__(message)
         self.kind = kind
         self.retry_after_s = retry_after_s
         self.window = window
         """The real context window, if the server's error named it."""
+        self.curable = curable
+        """A key, credit or some patience would cure it, so the run pauses instead of failing."""
         self.generated = generated
         """Whether the server took the request on, and so may bill it."""

@@ -80,10 +80,14 @@ class Company(Edited):
 
     def find(self, id_or_name: str) -> Role:
         wanted = id_or_name.strip().lower()
-        for role in self.roles:
-            if wanted in (role.id, role.name.lower()):
-                return role
-        raise UserError(f"Nobody here is called '{id_or_name}'. The roles are: {', '.join(self.by_id)}.")
+        found = [role for role in self.roles if wanted in (role.id, role.name.lower())]
+        found = found or [role for role in self.roles if wanted in role.name.lower().split()]
+        if len(found) != 1:
+            everyone = ", ".join(f"{role.id} ({role.name})" for role in found or self.roles)
+            raise UserError(
+                f"{'Several are' if found else 'Nobody here is'} called '{id_or_name}'. Choose from: {everyone}."
+            )
+        return found[0]
 
 
 class Stage(Edited):

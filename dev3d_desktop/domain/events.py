@@ -15,7 +15,7 @@ from dev3d_desktop.domain.settings import RunOptions
 
 RunStatus = Literal["queued", "running", "paused", "done", "failed", "cancelled"]
 NudgeCause = Literal["invalid", "loop", "cut_off", "wrap_up", "steer"]
-WaitsFor = Literal["", "user", "server", "budget", "environment", "limit"]
+WaitsFor = Literal["", "approval", "answer", "server", "budget", "environment", "limit"]
 
 
 class Stamped(Frozen):
@@ -70,6 +70,7 @@ class ChangeMoved(Stamped):
     files: tuple[str, ...] = ()
     before: str = ""
     after: str = ""
+    partial: bool = False
     source: str = ""
     """The run's base with as much of its change as has now been applied."""
 

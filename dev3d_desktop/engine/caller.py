@@ -32,7 +32,7 @@ class Caller:
 
     async def call(self, request: Callable[[], ChatRequest]) -> None:
         """Ends with a reply in the log. `request` is asked again after the history has been shrunk."""
-        refused: dict[str, str] = {}
+        refused: dict[str, ModelError] = {}
         too_dear: set[str] = set()
         while True:
             model = await self._next_model(sizes.input_bound(request()), refused)
@@ -47,9 +47,9 @@ class Caller:
                 if error.kind == "down":
                     self._run.services.models.mark_down(model.provider, str(error))
                 else:
-                    refused[model.id] = str(error)
+                    refused[model.id] = error
 
-    async def _next_model(self, input_bound: int, refused: dict[str, str]) -> Model:
+    async def _next_model(self, input_bound: int, refused: dict[str, ModelError]) -> Model:
         turn, dispatcher = self._run.state.turns[self._job.key], self._dispatcher
         models = {model.id: model for model in (await dispatcher.catalog()).models}
         self._basis = await (
@@ -65,7 +65,8 @@ class Caller:
             if model and usable and TIERS.index(model.tier) >= weakest and await dispatcher.consents_to(model):
                 return model
         if refused:
-            raise Failed("; ".join(f"{name}: {error}" for name, error in refused.items()))
+            causes = "; ".join(f"{name}: {error}" for name, error in refused.items())
+            raise Pause("environment", causes) if any(error.curable for error in refused.values()) else Failed(causes)
         if is_down:
             dispatcher.raise_floor(TIERS[weakest], f"routed again because {turn.route.model} is down")
         route = await dispatcher.route(input_bound)
@@ -153,7 +154,7 @@ class Caller:
         call = ev.CallReserved(turn_id=job.key, employee=job.role.id, stage=job.stage, model=model.id, usd=usd)
         while balance := await run.journal.reserve(call, limits_of(run)):
             if usd > balance.left:
-                raise out_of_money(balance)
+                raise out_of_money(run, balance, usd)
             self._progress("activity", "waiting for other turns to settle their cost")
             for holder in set(balance.holders) - {run.state.id}:
                 if not await locks.is_held(run.services.home, holder):

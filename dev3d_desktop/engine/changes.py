@@ -19,6 +19,7 @@ from dev3d_desktop.store import event_log
 from dev3d_desktop.store.floors import FloorFiles
 from dev3d_desktop.store.home import project_digest
 from dev3d_desktop.workspace import apply
+from dev3d_desktop.workspace.branch import commit_on_new_branch
 from dev3d_desktop.workspace.copies import remove_folder
 from dev3d_desktop.workspace.git import printable
 from dev3d_desktop.workspace.trees import Change
@@ -58,9 +59,8 @@ class Changes:
             current = await asyncio.to_thread(run.project.snapshot)
             merged = await asyncio.to_thread(apply.merge_onto, run.trees, run.project.root, current, done, source)
             paths = tuple(printable(change.path) for change in changes)
-            await self._move(
-                run, ev.ChangeMoved(action="applying", files=paths, before=current, after=merged, source=source)
-            )
+            intent = ev.ChangeMoved(action="applying", files=paths, before=current, after=merged, source=source)
+            await self._move(run, intent.model_copy(update={"partial": source != state.head}))
             await judge_builders(run, "applied", success=True)
             unchecked = merged != state.head
             cause = "Only part of the change is applied" if source != state.head else "Your files changed meanwhile"
@@ -73,8 +73,9 @@ class Changes:
             changes = await self._pending(run, run.state.base, ())
             brief = run.state.brief
             message = brief if len(brief) <= 72 else f"{brief.splitlines()[0][:72]}\n\n{brief}"
-            await asyncio.to_thread(apply.commit_on_new_branch, run.trees, run.project.root, changes, branch, message)
-            return Applied(tuple(printable(change.path) for change in changes), run.state.verified)
+            trees = (run.trees, run.state.base, run.state.head)
+            notes = await asyncio.to_thread(commit_on_new_branch, run.project, *trees, branch, message)
+            return Applied(tuple(printable(change.path) for change in changes), run.state.verified, tuple(notes))
 
     async def undo(self, run_id: str) -> tuple[str, ...]:
         """Reverses the newest apply, and keeps the edits made since."""

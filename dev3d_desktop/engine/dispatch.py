@@ -18,14 +18,15 @@ from dev3d_desktop.engine.services import Services
 from dev3d_desktop.engine.stops import Pause
 from dev3d_desktop.providers.demo import DEMO_CATALOG, DemoProvider
 from dev3d_desktop.routing.complexity import STAGES, estimate
-from dev3d_desktop.routing.pool import NoModel, decide
+from dev3d_desktop.routing.pool import UNAFFORDABLE, NoModel, decide, why_left_out
 from dev3d_desktop.store import documents, ledger, observations
+from dev3d_desktop.store.floors import FloorFiles
 
 if TYPE_CHECKING:
     from dev3d_desktop.providers.pool import Providers
 
 BUSY = "its server is busier than one with an equal model"
-DECLINED = "remote, and you declined it for this run"
+DECLINED = "remote, and not approved for this run"
 
 
 async def catalog_of(services: Services, *, demo: bool) -> Catalog:
@@ -123,7 +124,7 @@ class Dispatcher:
                 route = decide(catalog.models, basis)
                 run.services.models.turns_on[self] = route.provider
             except NoModel as error:
-                raise await self._pause(error, catalog) from error
+                raise await self._pause(error, catalog, basis) from error
             model = next(each for each in catalog.models if each.id == route.model)
             if await self.consents_to(model):
                 break
@@ -163,19 +164,24 @@ class Dispatcher:
         run = self._run
         return await run.services.database.read(ledger.balance, str(run.project.root), run.state.id, limits_of(run))
 
-    async def _pause(self, error: NoModel, catalog: Catalog) -> Pause:
+    async def _pause(self, error: NoModel, catalog: Catalog, basis: Basis) -> Pause:
+        reasons = [(model, why_left_out(model, basis)) for model in catalog.models]
         if error.for_lack_of_money:
-            return out_of_money(await self._balance())
+            needed = min(model.worst_cost(*basis.call_tokens) for model, why in reasons if why == UNAFFORDABLE)
+            return out_of_money(self._run, await self._balance(), needed)
         problems = " ".join(server.problem for server in catalog.servers if server.problem)
-        cure = "" if catalog.servers else " Start LM Studio's server or Ollama, or try `dev3d run --demo`."
+        cure = "" if catalog.servers else " Start LM Studio's server or Ollama, or try the demo."
+        if any(why.startswith("remote") for _, why in reasons):
+            cure = " To allow remote models, give `--remote always`, or set `remote` in the floor's settings."
         return Pause("server", f"No model can take this turn. {problems or f'{error}.'}{cure}")
 
 
-def out_of_money(balance: ledger.Balance) -> Pause:
-    which = "run's budget" if balance.run_left <= balance.month_left else "floor's monthly budget"
-    return Pause(
-        "budget", f"The next call could cost more than the {dollars(max(0, balance.left))} left of the {which}."
-    )
+def out_of_money(run: Run, balance: ledger.Balance, needed: float) -> Pause:
+    short = f"The next call could cost up to {dollars(needed)}, and {dollars(max(0, balance.left))} is left of the"
+    if balance.run_left <= balance.month_left:
+        return Pause("budget", f"{short} run's budget.")
+    file = FloorFiles(run.floor.config_folder).settings
+    return Pause("environment", f"{short} floor's monthly budget. Raise monthly_budget_usd in Settings or in {file}.")
 
 
 def _at_least(policy: Policy, tier: Tier | None) -> Policy:

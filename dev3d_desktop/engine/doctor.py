@@ -5,13 +5,14 @@ from pathlib import Path
 
 from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.changes import Finding
+from dev3d_desktop.domain.checks import Check
 from dev3d_desktop.domain.routes import Catalog
 from dev3d_desktop.engine.floors import Floors
 from dev3d_desktop.engine.services import Services
 from dev3d_desktop.store.floors import FloorFiles
 from dev3d_desktop.workspace import git, sandbox
 
-COMFORTABLE_WINDOW = 8192
+USABLE_WINDOW, COMFORTABLE_WINDOW = 4096, 8192
 
 
 async def examine(services: Services, floors: Floors, project: Path | None) -> list[Finding]:
@@ -59,7 +60,12 @@ def _servers(catalog: Catalog, discovers: bool) -> list[Finding]:
     findings += [
         Finding(m.id, "warning", f"Its window of {m.context:,} tokens works, but long tasks will often be summarised.")
         for m in usable
-        if m.context and m.context < COMFORTABLE_WINDOW
+        if m.context and USABLE_WINDOW <= m.context < COMFORTABLE_WINDOW
+    ]
+    findings += [
+        Finding(m.id, "warning", f"Its settings in config.toml apply to nothing: {m.unroutable}. Check the spelling.")
+        for m in catalog.models
+        if m.unroutable.startswith(("not offered", "no provider"))
     ]
     if not usable:
         cure = "Start LM Studio's server (Developer tab, or `lms server start`) or `ollama serve`, with a model."
@@ -71,16 +77,23 @@ def _servers(catalog: Catalog, discovers: bool) -> list[Finding]:
     return findings
 
 
+def _check(project: Path, check: Check) -> Finding:
+    if (project / check.folder).is_dir():
+        return Finding("check", "ok", str(check))
+    return Finding("check", "problem", f"{check}: the project has no such folder.")
+
+
 async def _floor(floors: Floors, project: Path) -> list[Finding]:
     try:
         floor = await floors.open(project)
+        floor.staffed_pipeline(floor.settings.pipeline)
         checks = await floors.checks(floor)
     except UserError as error:
         return [Finding("floor", "problem", str(error))]
     faults = {name: each.staffing_fault(floor.company) for name, each in floor.pipelines.items()}
     return [
         Finding("floor", "ok", str(FloorFiles(floor.config_folder).settings)),
-        *(Finding("check", "ok", str(check)) for check in checks),
+        *await asyncio.to_thread(lambda: [_check(floor.project, check) for check in checks]),
         *(
             []
             if checks

@@ -28,9 +28,9 @@ STAGES: dict[StageKind, Callable[[Case, Stage], Awaitable[None]]] = {
 
 async def work_on_brief(run: Run) -> ev.RunFinished:
     await run.prepare()
-    case = Case(run, run.floor.staffed_pipeline(run.state.options.pipeline or run.floor.settings.pipeline))
     if run.state.follow_ups:
-        return await follow_up.take_up(case)
+        return await _follow_up(Case(run, run.floor.staffed_pipeline(run.state.pipeline or "solo")))
+    case = Case(run, run.floor.staffed_pipeline(run.state.options.pipeline or run.floor.settings.pipeline))
     if not run.state.pipeline:
         await _announce(run, case.pipeline)
     if case.pipeline.choices:
@@ -49,6 +49,15 @@ async def work_on_brief(run: Run) -> ev.RunFinished:
     return ev.RunFinished(status="done", summary=answers[-1].text if answers else "Nothing was handed back.")
 
 
+async def _follow_up(case: Case) -> ev.RunFinished:
+    if not case.pipeline.stage("build") and not case.pipeline.choices:
+        return await follow_up.answer(case)
+    await follow_up.take_up(case)
+    for stage in follow_up.stages_owed(case):
+        await _work_through(case, stage)
+    return (await case.verdict()).outcome(case.remarks)
+
+
 async def _announce(run: Run, pipeline: Pipeline, reason: str = "", *, after_intake: bool = False) -> None:
     first: list[StageKind] = ["intake"] if after_intake else []
     kinds = tuple(dict.fromkeys([*first, *(stage.kind for stage in pipeline.stages)]))
@@ -65,7 +74,7 @@ async def _work_through(case: Case, stage: Stage) -> None:
     await asyncio.sleep(0)  # replaying a long run must not starve the window
     if reason := planning.why_not_needed(case, stage):
         return await conclude(ev.StageFinished(stage=stage.kind, status="skipped", note=reason))
-    if run.state.stages.get(stage.kind, "waiting") == "waiting":
+    if run.state.stages.get(stage.kind, "waiting") in ("waiting", *(["failed"] if case.prefix else [])):
         await run.record(ev.StageStarted(stage=stage.kind))
     try:
         await STAGES[stage.kind](case, stage)

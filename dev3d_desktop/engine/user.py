@@ -48,7 +48,10 @@ class User:
             await self._journal.record(request)
         while request.key not in self._state.answers:
             if not self._services.attended:
-                raise Pause("user", f"Waiting for you. {request.title}: {request.subject}")
+                raise Pause(
+                    "approval" if request.kind == "approval" else "answer",
+                    f"Waiting for you. {request.title}: {request.subject}",
+                )
             self._answered.clear()
             await self._answered.wait()
         return self._state.answers[request.key]

@@ -15,6 +15,7 @@ Quirk = Literal["no_tools", "no_schema", "no_stream_options", "no_max_tokens", "
 Cause = Quirk | Literal["key", "no_path", "no_memory", "pool_full", "empty", "other"]
 
 _QUOTE_LIMIT = 400
+_ADD_CREDIT = "Add credit."
 
 _OVERFLOW = (
     r"exceed_context_size|context_length_exceeded|does not fit in context|maximum context length|n_keep"
@@ -44,7 +45,7 @@ _MEANINGS: tuple[tuple[str, Failure, Cause, str], ...] = (
      "Unload another model, or set a smaller context for this one."),
     (r"model_load_failed|failed to load model", "refused", "other", "Try loading it in the server to see why."),
     (r"model_not_found|model \S+ (not found|does not exist)", "refused", "other", "See `dev3d models` for the list."),
-    (r"insufficient_quota|credit balance|insufficient (balance|credits)", "refused", "other", "Add credit."),
+    (r"insufficient_quota|credit balance|insufficient (balance|credits)", "refused", "other", _ADD_CREDIT),
     (_NO_TOOLS, "refused", "no_tools", ""),
     (r"response_format|json_schema|json schema|structured output", "refused", "no_schema", ""),
     (r"stream_options", "refused", "no_stream_options", ""),
@@ -87,19 +88,20 @@ def interpret(provider: str, status: int, body: Any, headers: Mapping[str, str],
         if re.search(pattern, words, re.IGNORECASE) or re.search(pattern, whole[:20_000], re.IGNORECASE):
             named = _WINDOW.search(whole) if kind == "overflow" else None
             window = int(named[1]) if named else None
-            return ServerError(kind, f"{said} {cure}".strip(), cause, window=window or None, retry_after_s=wait)
+            details = {"window": window or None, "retry_after_s": wait, "curable": cure == _ADD_CREDIT}
+            return ServerError(kind, f"{said} {cure}".strip(), cause, **details)
     if status in (404, 405, 501) or 300 <= status < 400:
         return ServerError("refused", f"{said} Check base_url.", "no_path")
     if status == 413:
         return ServerError("overflow", said)
     passing = status in (200, 408, 409, 429) or status >= 500
-    return ServerError("transient" if passing else "refused", said, retry_after_s=wait)
+    return ServerError("transient" if passing else "refused", said, retry_after_s=wait, curable=status in (402, 429))
 
 
 def key_needed(provider: str, *, rejected: bool) -> ServerError:
     cause = "rejected the API token" if rejected else "needs an API token"
     cure = f"Put a valid key in a variable, and name that with api_key_env under [providers.{provider}]."
-    return ServerError("refused", f"{provider} {cause}. {cure}", "key")
+    return ServerError("refused", f"{provider} {cause}. {cure}", "key", curable=True)
 
 
 def plain(text: str) -> str:

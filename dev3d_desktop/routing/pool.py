@@ -23,7 +23,7 @@ def why_left_out(model: Model, basis: Basis) -> str:
     if model.unroutable:
         return model.unroutable
     if model.remote and not basis.remote_allowed:
-        return "remote, which this project does not allow"
+        return "remote, which is set to never"
     if reason := basis.left_out.get(model.id) or basis.left_out.get(model.provider):
         return reason
     left = basis.ask.budget_left
@@ -43,7 +43,7 @@ def decide(catalog: Sequence[Model], basis: Basis) -> Route:
     for_now = [m for m in catalog if m.tier in band and left_out.get(m.id, "").startswith(("down", UNAFFORDABLE))]
     if not usable or (for_now and not any(model.tier in band for model in usable)):
         reasons = {model.id: left_out[model.id] for model in for_now or catalog}
-        shown = "; ".join(f"{id}: {why}" for id, why in sorted(reasons.items())[:4]) or "no model was found"
+        shown = "; ".join(f"{id}: {why.rstrip('.')}" for id, why in sorted(reasons.items())[:4]) or "no model was found"
         raise NoModel(shown, for_lack_of_money=UNAFFORDABLE in reasons.values())
 
     ask = basis.ask

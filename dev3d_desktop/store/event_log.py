@@ -40,6 +40,8 @@ def _summarise_run(db: Connection, event: ev.Event) -> None:
             )
         case ev.RunResumed():
             update(status="running", verified=False)
+            if event.follow_up:
+                db.execute("UPDATE runs SET move = 'partly applied' WHERE id = ? AND move = 'applied'", (event.run_id,))
         case ev.RunFinished():
             update(status=event.status, verified=event.verified)
         case ev.PipelineChosen():
@@ -47,7 +49,7 @@ def _summarise_run(db: Connection, event: ev.Event) -> None:
         case ev.ChangeMoved():
             update(moving=event.action in ("applying", "undoing"))
             if event.action in SETTLED_MOVES:
-                update(move=event.action)
+                update(move="partly applied" if event.partial else event.action)
 
 
 def _summarise_person(db: Connection, event: ev.Event, seq: int, project: str) -> None:

@@ -27,7 +27,7 @@ def read(path: Path, shape: type[Shape]) -> Shape:
     except RecursionError as error:
         raise UserError(f"{path} is nested too deeply.") from error
     except ValidationError as error:
-        raise UserError(f"{path}: {explain(error, shape)}.") from error
+        raise UserError(f"{path}: {explain(error, shape)}") from error
 
 
 def write(path: Path, value: BaseModel) -> None:
@@ -38,7 +38,7 @@ def write(path: Path, value: BaseModel) -> None:
     try:
         wanted = shape.model_validate(value.model_dump(warnings=False))
     except ValidationError as error:
-        raise UserError(f"Not saved: {explain(error, shape)}.") from error
+        raise UserError(f"Not saved: {explain(error, shape)}") from error
     text = read_text(path)
     stored = read(path, shape).model_dump(mode="json", exclude_defaults=True) if text.strip() else {}
     document = tomlkit.parse(text)

@@ -2,16 +2,15 @@
 
 import os
 import shutil
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from dev3d_desktop.atomic import staging_path
 from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.changes import Conflict
-from dev3d_desktop.workspace.git import IDENTITY, GitError, git, join_paths, printable
+from dev3d_desktop.workspace.git import printable
 from dev3d_desktop.workspace.project import Project
-from dev3d_desktop.workspace.trees import ABSENT, EXECUTABLE, LINK, Change, Trees
+from dev3d_desktop.workspace.trees import ABSENT, CONFLICT_MARKER, EXECUTABLE, LINK, Change, Merged, Trees
 
 
 def snapshot_with(trees: Trees, project: Project, before: str, after: str) -> str:
@@ -24,19 +23,31 @@ def snapshot_with(trees: Trees, project: Project, before: str, after: str) -> st
 
 def merge_onto(trees: Trees, project: Path, current: str, base: str, changed: str) -> str:
     """The user's `current` files with the change from `base` to `changed`. Raises `Conflict`, writing nothing."""
+    refuse_markers(trees, base, changed)
     merged = trees.merge(base, current, changed)
-    texts = trees.texts(merged.tree, merged.conflicts)
-    places = [_place(path, texts.get(path, "")) for path in merged.conflicts]
+    if merged.conflicts:
+        raise Conflict(f"your later edits conflict with this change in {places_of(trees, merged)}.", update_helps=True)
     changes = trees.changes(current, merged.tree)
     leaving = {project / change.path for change in changes if change.kind == "deleted"}
-    places += [
-        f"{printable(change.path)} (an ignored file or a link is in its way)"
-        for change in changes
-        if change.kind == "added" and _is_obstructed(project, change.path, leaving)
-    ]
-    if places:
-        raise Conflict(places)
+    blocked = [each.path for each in changes if each.kind == "added" and _is_obstructed(project, each.path, leaving)]
+    if blocked:
+        names = printable(", ".join(blocked))
+        raise Conflict(
+            f"the change adds {names}, but an ignored file or a link is in its way. "
+            "Move that, or apply the other files by name."
+        )
     return merged.tree
+
+
+def refuse_markers(trees: Trees, base: str, changed: str) -> None:
+    texts = trees.texts(changed, [each.path for each in trees.changes(base, changed)])
+    if marked := [path for path, text in texts.items() if CONFLICT_MARKER.search(text)]:
+        raise Conflict(f"the change still has conflict markers in {printable(', '.join(marked))}. Send it a follow-up.")
+
+
+def places_of(trees: Trees, merged: Merged) -> str:
+    texts = trees.texts(merged.tree, merged.conflicts)
+    return ", ".join(_place(path, texts.get(path, "")) for path in merged.conflicts)
 
 
 def _place(path: str, text: str) -> str:
@@ -130,33 +141,3 @@ class Writer:
         with suppress(OSError):
             for parent in Path(path).parents[:-1]:
                 (self._project / parent).rmdir()
-
-
-def commit_on_new_branch(trees: Trees, project: Path, changes: list[Change], branch: str, message: str) -> None:
-    """A commit on top of HEAD with the changed files as the run left them. The index and files stay as they are."""
-    try:
-        prefix = os.fsdecode(git("rev-parse", "--show-prefix", cwd=project)).removesuffix("\n")
-    except GitError as error:
-        raise UserError(f"{project} is not in a git repository, so it cannot have a branch.") from error
-    ref = f"refs/heads/{branch}"
-    if branch.startswith("-") or not git("check-ref-format", "--normalize", ref, cwd=project, ok=(0, 1)):
-        raise UserError(f"'{branch}' is not a valid branch name.")
-    if git("rev-parse", "-q", "--verify", ref, cwd=project, ok=(0, 1)):
-        raise UserError(f"The branch '{branch}' already exists. Choose another name.")
-    head = git("rev-parse", "-q", "--verify", "HEAD", cwd=project, ok=(0, 1)).decode().strip()
-    entries = []
-    for change, content in zip(changes, trees.contents([each.new_blob for each in changes]), strict=True):
-        if any((project / part / ".git").exists() for part in Path(change.path).parents[:-1]):
-            raise UserError(f"{printable(change.path)} is in a submodule. Apply to the files instead of a branch.")
-        convert = "--no-filters" if change.new_mode == LINK else f"--path={change.path}"
-        blob = git("hash-object", "-w", "--stdin", convert, cwd=project, stdin=content or b"").decode().strip()
-        entries.append(f"{change.new_mode} {blob}\t{prefix}{change.path}")
-    with tempfile.TemporaryDirectory(dir=trees.store) as scratch:
-        has_identity = git("var", "GIT_AUTHOR_IDENT", cwd=project, ok=(0, 128))
-        env = {"GIT_INDEX_FILE": str(Path(scratch) / "index"), **({} if has_identity else IDENTITY)}
-        git("read-tree", head or "--empty", cwd=project, env=env)
-        git("update-index", "-z", "--index-info", cwd=project, env=env, stdin=join_paths(entries))
-        tree = git("write-tree", cwd=project, env=env).decode().strip()
-        parent = ["-p", head] if head else []
-        commit = git("commit-tree", "--no-gpg-sign", *parent, tree, cwd=project, env=env, stdin=message.encode())
-        git("update-ref", ref, commit.decode().strip(), "", cwd=project, env=env)

@@ -14,6 +14,7 @@ from dev3d_desktop.workspace import git as program
 from dev3d_desktop.workspace.git import IDENTITY, GitError, git, printable, split_paths
 
 ABSENT, EXECUTABLE, LINK = "000000", "100755", "120000"
+CONFLICT_MARKER = re.compile(r"(?m)^(<{7}|>{7}) [0-9a-f]{40}")
 
 # Bytes go in and come out as they are, whatever the project's .gitattributes says.
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !eol !diff !merge\n"

@@ -36,7 +36,12 @@ def start(studio):
     studio.script(SCRIPT)
     command = [DEV3D, "run", "Fix add.", "--pipeline", "code-change", "--apply", "--json"]
     return subprocess.Popen(
-        command, cwd=studio.project, stdout=subprocess.PIPE, stdin=subprocess.DEVNULL, start_new_session=True
+        command,
+        cwd=studio.project,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        stdin=subprocess.DEVNULL,
+        start_new_session=True,
     )
 
 

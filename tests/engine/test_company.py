@@ -84,6 +84,8 @@ def test_a_conflict_that_is_only_said_to_be_resolved_fails(studio):
     state = studio.run(two_builders(CLASH), pipeline="code-change")
     assert state.status == "failed"
     assert "b + a" in studio.patch(state)
+    with pytest.raises(UserError, match="conflict markers"):
+        studio.change("apply", state)
 
 
 def test_when_one_builder_fails_the_others_work_is_kept(studio):
@@ -302,3 +304,13 @@ def test_a_follow_up_to_an_answer_changes_no_file_either(studio):
     state = studio.run(company(answer=[say("No.")], chat=[FIX, say("Because.")]), pipeline="quick-answer")
     state = studio.go_on(state, "follow_up", "Why?")
     assert (state.status, state.result.summary, state.result.files) == ("done", "Because.", ())
+
+
+def test_a_follow_up_is_no_way_round_a_review(studio):
+    objection = hand_off(verdict="changes", findings=[{"file": "calc.py", "problem": "No"}])
+    state = studio.go_on(studio.run(company(review=[objection]), pipeline="code-change"), "follow_up", "Finish")
+    assert state.status == "failed"
+    studio.script(company())
+    state = studio.go_on(state, "follow_up", "Try again")
+    assert (state.verified, state.stages["review"], state.stages["test"]) == (True, "done", "done")
+    assert "not reviewed" in studio.go_on(state, "follow_up", "Once more").result.summary

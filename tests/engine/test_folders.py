@@ -208,3 +208,31 @@ def test_a_huge_file_is_refused_by_name(studio):
         sparse.truncate(11 * 10**9)
     assert "weights.bin" in studio.run().result.summary
     (studio.project / "weights.bin").unlink()
+
+
+def test_a_branch_holds_the_change_alone_on_top_of_later_commits(studio):
+    studio.write({"calc.py": f"'''\n{LONG}'''\n{BUGGY}", ".gitignore": "*.local\n"})
+    commit_all(studio.project)
+    committed = studio.read("calc.py")
+    studio.write({"calc.py": committed.replace("line 1\n", "private\n")})
+    state = studio.run([FIX, call("write_file", path="a.local", content="x"), DONE])
+    studio.write({"calc.py": committed.replace("line 9\n", "later\n")})
+    git(studio.project, "commit", "-qam", "later")
+    notes = " ".join(studio.change("apply_as_branch", state, "fix").notes)
+    assert git(studio.project, "diff", "--numstat", "main", "fix") == "1\t1\tcalc.py\n"
+    assert "a.local" in notes
+    assert "has not been checked" in notes
+
+
+def test_a_branch_is_refused_if_the_change_rests_on_uncommitted_work(studio):
+    git(studio.project, "init", "-q")
+    with pytest.raises(Conflict, match="Commit your work first"):
+        studio.change("apply_as_branch", studio.run(), "fix")
+
+
+def test_an_update_that_fails_leaves_the_change_as_it_was(studio):
+    state = studio.run()
+    patch = studio.patch(state)
+    studio.write({"calc.py": BUGGY.replace("a - b", "a - b  # mine")})
+    state = studio.go_on(state, "update")
+    assert (state.status, studio.patch(state)) == ("failed", patch)

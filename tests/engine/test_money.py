@@ -191,3 +191,11 @@ def test_what_one_message_allowed_does_not_outlast_it(studio):
     studio.offer("local = false", coder=PRICED)
     studio.script([DONE])
     assert [studio.ask("Hi", **options).status for options in ({"remote": "always"}, {})] == ["done", "paused"]
+
+
+@pytest.mark.parametrize("status", [401, 402, 429])
+def test_an_error_that_the_user_can_cure_pauses_the_run(studio, status):
+    state = studio.run([FIX, http_error(status, Retry_After="0")])
+    assert state.status == "paused"
+    studio.script([DONE])
+    assert studio.go_on(state).verified

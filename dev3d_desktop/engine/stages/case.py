@@ -46,6 +46,8 @@ class Case:
         self.run, self.pipeline = run, pipeline
         self.checker = Checker(run)
         self.intake: Intake | None = None
+        self.prefix = ""
+        """Sets apart the keys of stages that a follow-up goes through again."""
         self.clarified = ""
         self.plan: Plan | None = None
         self.tasks: TechnicalPlan | None = None

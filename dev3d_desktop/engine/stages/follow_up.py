@@ -3,23 +3,25 @@
 import asyncio
 
 from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.company import Stage
 from dev3d_desktop.domain.handoffs import Intake
+from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.engine.job import READING, Job
 from dev3d_desktop.engine.judging import last_build_turns
 from dev3d_desktop.engine.prompts import prompt
 from dev3d_desktop.engine.stages import merging
 from dev3d_desktop.engine.stages.case import Author, Case
 from dev3d_desktop.engine.stages.repairs import check_advice, have_builders_repair, rework, rework_job
+from dev3d_desktop.engine.stops import Failed
 from dev3d_desktop.engine.turn import take_turn
 
 REPAIR_ROUNDS = 2
 
 
-async def take_up(case: Case) -> ev.RunFinished:
+async def take_up(case: Case) -> None:
     run, state = case.run, case.run.state
-    request, key = state.follow_ups[-1], f"follow-up-{len(state.follow_ups)}"
-    if "build" not in state.stages and "report" in state.stages:
-        return await _answer(case, key, request.follow_up)
+    request, key = state.follow_ups[-1], _key(state)
+    case.prefix = f"{key}/"
     _recall(case, key)
     author = list(case.authors.values())[-1]
     await run.checkpoint(f"{key}/start")
@@ -33,11 +35,25 @@ async def take_up(case: Case) -> ev.RunFinished:
             case, rework_job(case, key, author.role, author.last_turn, "working on your follow-up", text, background)
         )
     await have_builders_repair(case, key, REPAIR_ROUNDS)
-    return (await case.verdict()).outcome()
 
 
-async def _answer(case: Case, key: str, question: str) -> ev.RunFinished:
+def stages_owed(case: Case) -> list[Stage]:
+    """A follow-up is no way round a review or QA that the run never passed."""
+    state = case.run.state
+    earlier = RunState.of(state.id, state.events[: state.events.index(state.follow_ups[-1])])
+    gates = [stage for stage in case.pipeline.stages if stage.kind in ("review", "test")]
+    if earlier.stages.get("review") == "done" and state.follow_ups[-1].follow_up:
+        case.remarks.append("The follow-up was not reviewed.")
+    return [stage for stage in gates if earlier.stages.get(stage.kind) != "done"]
+
+
+def _key(state: RunState) -> str:
+    return f"follow-up-{len(state.follow_ups)}"
+
+
+async def answer(case: Case) -> ev.RunFinished:
     """A run that was to change nothing goes on that way."""
+    key, question = _key(case.run.state), case.run.state.follow_ups[-1].follow_up
     last = list(case.run.state.turns.values())
     earlier = next((turn.started for turn in reversed(last) if turn.started.turn_id != key), None)
     role = case.role(earlier.employee) if earlier else case.run.floor.company.roles[0]
@@ -54,10 +70,10 @@ def _recall(case: Case, key: str) -> None:
     case.clarified = "".join(
         f"\n\nLater the user added: {each.follow_up}" for each in state.follow_ups[:-1] if each.follow_up
     )
-    builders = list(last_build_turns(case.run, unless_under=key).items())
-    solo = case.run.floor.staffed_pipeline("solo").stages[0].owners[0] if not builders else ""
-    name, last_turn = (builders[-1][0], builders[-1][1].started.turn_id) if builders else (solo, "")
-    case.authors[name] = Author(case.role(name), last_turn)
+    for name, turn in last_build_turns(case.run, unless_under=key).items():
+        case.authors[name] = Author(case.role(name), turn.started.turn_id)
+    if not case.authors and (build := case.pipeline.stage("build") or case.run.floor.pipelines["solo"].stages[0]):
+        case.authors[build.owners[0]] = Author(case.role(build.owners[0]), "")
 
 
 async def _move_onto(case: Case, key: str, author: Author, onto: str) -> None:
@@ -70,5 +86,10 @@ async def _move_onto(case: Case, key: str, author: Author, onto: str) -> None:
     tree = merged.tree
     if merged.conflicts:
         sides = "the user's newer edits, which must stay, then this run's change"
-        tree = await merging.resolve(case, f"{key}/merge", author.role, run.main, merged, sides)
+        try:
+            tree = await merging.resolve(case, f"{key}/merge", author.role, run.main, merged, sides)
+        except Failed as failure:
+            await run.put(f"{key}/restored", run.main, state.saved[f"{key}/start"].tree)
+            await run.record(ev.WorkSaved(key="base", tree=state.saved[f"{key}/from"].tree))
+            raise Failed(f"{failure} The change is as it was before the update.") from failure
     await run.put(f"{key}/moved", run.main, tree)

@@ -1,7 +1,6 @@
 """The integrate stage. The engine merges; a person is paid only for a conflict or a failed check."""
 
 import asyncio
-import re
 from dataclasses import replace
 
 from dev3d_desktop.domain.company import Role, Stage
@@ -14,10 +13,9 @@ from dev3d_desktop.engine.turn import take_turn
 from dev3d_desktop.engine.verdict import Verdict
 from dev3d_desktop.workspace.copies import Copy
 from dev3d_desktop.workspace.git import printable
-from dev3d_desktop.workspace.trees import Merged
+from dev3d_desktop.workspace.trees import CONFLICT_MARKER, Merged
 
 RESOLVE_ATTEMPTS = 2
-_MARKER = re.compile(r"(?m)^(<{7}|>{7}) [0-9a-f]{40}")
 
 
 async def integrate(case: Case, stage: Stage) -> None:
@@ -61,10 +59,10 @@ async def resolve(case: Case, key: str, engineer: Role, copy: Copy, merged: Merg
         tree = await run.save(job.key, copy)
         await case.credit(engineer, job.key, merged.tree, tree)
         texts = await asyncio.to_thread(run.trees.texts, tree, merged.conflicts)
-        if not any(map(_MARKER.search, texts.values())):
+        if not any(map(CONFLICT_MARKER.search, texts.values())):
             return tree
         job = replace(job, key=f"{key}/{attempt + 1}", follows=job.key, sections=(), revisions=attempt)
-    raise Failed(f"The conflict in {', '.join(names)} was not resolved. Both sides are kept, between markers.")
+    raise Failed(f"The conflict in {', '.join(names)} was not resolved.")
 
 
 async def salvage(case: Case, task_ids: list[str]) -> None:

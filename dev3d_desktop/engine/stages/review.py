@@ -21,10 +21,10 @@ async def review(case: Case, stage: Stage) -> None:
     run, chair = case.run, _chair(case, stage)
     exchanges: list[str] = []
     for number in range(1, stage.rounds + 1):
-        job = await _job(case, f"review/{number}", chair, exchanges)
+        job = await _job(case, f"{case.prefix}review/{number}", chair, exchanges)
         result = await take_handoff(run, replace(job, revisions=number - 1), Review)
         model = run.state.turns[job.key].model
-        same_model = any(run.state.turns[author.last_turn].model == model for author in case.authors.values())
+        same_model = any(run.state.turns[a.last_turn].model == model for a in case.authors.values() if a.last_turn)
         label = f"Reviewed by the model that wrote the code ({model})." if same_model else ""
         by_author: dict[str, list[Objection]] = defaultdict(list)
         for finding in result.findings if result.verdict == "changes" else ():

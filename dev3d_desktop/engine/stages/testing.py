@@ -13,13 +13,13 @@ from dev3d_desktop.workspace.intact import is_test_file
 
 
 async def test(case: Case, stage: Stage) -> None:
-    run, built = case.run, case.run.tree
+    run, built, key = case.run, case.run.tree, f"{case.prefix}test"
     tester = next((case.role(owner) for owner in stage.owners if owner not in case.authors), None)
     if not tester:
         raise Failed("Nobody can test independently: every owner of the test stage wrote part of the change.")
     sections = [*await case.background(*DECISIONS, "build"), await context.diff(run)]
     job = Job(
-        "test",
+        key,
         tester,
         "test",
         "writing tests",
@@ -31,13 +31,13 @@ async def test(case: Case, stage: Stage) -> None:
     try:
         finished = await take_turn(run, job)
     except Failed:
-        await run.put("test/dropped", run.main, built)
+        await run.put(f"{key}/dropped", run.main, built)
         raise
     # The file tools refuse anything but tests. A command could still have changed the reviewed code.
-    changes = await asyncio.to_thread(run.trees.changes, built, await run.save("test", run.main))
+    changes = await asyncio.to_thread(run.trees.changes, built, await run.save(key, run.main))
     tests = [change for change in changes if is_test_file(change.path)]
-    await run.put("test/kept", run.main, await asyncio.to_thread(run.trees.with_changes, built, tests))
-    await run.checkpoint("test/done")
+    await run.put(f"{key}/kept", run.main, await asyncio.to_thread(run.trees.with_changes, built, tests))
+    await run.checkpoint(f"{key}/done")
     case.checker.trusted_tests = run.tree
     await case.hand_on("test", tester, finished.text, stage)
-    await have_builders_repair(case, "test", stage.rounds)
+    await have_builders_repair(case, key, stage.rounds)
