@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import uuid
 from pathlib import Path
 
 STAGING_PATTERN = ".dev3d-*.tmp"
@@ -17,9 +18,8 @@ def write_atomically(path: Path, content: bytes) -> None:
     """Keeps the file's mode, and writes through a link instead of replacing it."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    staged = staging_path(path, path.parent)
+    staged = path.with_name(STAGING_PATTERN.replace("*", uuid.uuid4().hex))
     try:
-        staged.unlink(missing_ok=True)
         with staged.open("xb") as file:
             file.write(content)
             file.flush()

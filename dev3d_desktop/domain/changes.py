@@ -69,7 +69,8 @@ class Forecast:
 
     def __str__(self) -> str:
         cost = f"${self.usd[0]:.2f} to ${self.usd[1]:.2f}" if self.usd[1] else "free"
-        return f"{cost}, {self.minutes[0]:.0f} to {max(1, self.minutes[1]):.0f} min ({self.basis})"
+        least, most = (max(1, round(minutes)) for minutes in self.minutes)
+        return f"{cost}, {f'{least} to' if least < most else 'about'} {most} min ({self.basis})"
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.company import Company, Role, Status
-from dev3d_desktop.domain.run_state import THREAD_PREFIX as THREAD_PREFIX
 from dev3d_desktop.domain.run_state import RunState
 
 RECENT_TURNS = 20

@@ -64,6 +64,8 @@ class Insights:
 
     async def forecast(self, floor: Floor, brief: str, options: RunOptions = NO_CHANGES) -> Forecast:
         pipeline = floor.staffed_pipeline(options.pipeline or floor.settings.pipeline)
+        if floor.demo:
+            return Forecast((0, 0), (0, 1), "scripted")
         candidates = floor.choices(pipeline) or [pipeline]
         past = [
             cost

@@ -10,8 +10,8 @@ from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.store.home import Home
 
 QUEUE_POLL_S = 0.1
-PATIENCE_S = 0.5
-"""Outlasts another process's look at the lock."""
+PATIENCE_S = 3
+"""Outlasts another command's look at a run."""
 
 
 class Busy(UserError):

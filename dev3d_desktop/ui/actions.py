@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 from dev3d_desktop.domain.company import Role
 from dev3d_desktop.ui import desktop
 from dev3d_desktop.ui.dialogs import people, runs
+from dev3d_desktop.ui.dialogs.extensions import ExtensionsSheet
 from dev3d_desktop.ui.dialogs.jump import Jump
 from dev3d_desktop.ui.dialogs.pipelines import PipelineSheet
 from dev3d_desktop.ui.dialogs.route import inspect_route
@@ -74,6 +75,7 @@ class Actions(dict[str, QAction]):
             None,
             self._on_floor("pipelines", "Pipelines…", "", self._edit_pipelines),
             self._on_floor("export_csv", "Export spend as CSV…", "", self._export_csv),
+            Entry("extensions", "Extensions…", "", lambda: ExtensionsSheet(window, bench)),
             Entry("settings", "Settings…", "Ctrl+,", lambda: spawn(open_settings(window, bench))),
             None,
             Entry("quit", "Quit", "Ctrl+Q", window.close),

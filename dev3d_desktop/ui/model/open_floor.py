@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.changes import RunSummary
 from dev3d_desktop.domain.floor import Floor
-from dev3d_desktop.domain.floor_state import THREAD_PREFIX, FloorState
-from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.domain.floor_state import FloorState
+from dev3d_desktop.domain.run_state import THREAD_PREFIX, RunState
 from dev3d_desktop.domain.settings import RunOptions
 
 

@@ -72,6 +72,8 @@ def _cards(person: Person) -> Iterator[Card]:
     route = person.last_route.route
     chosen = markup.line(markup.text(route.model, bold=True), markup.faint(route.tier), markup.link("Inspect", "route"))
     yield Card("route", markup.heading("Last route") + chosen + reason_html(route))
+    if skills := person.last_route.skills:
+        yield Card("skills", markup.heading("Skills in context") + "".join(markup.line(markup.text(s)) for s in skills))
     if person.recent:
         yield Card("recent", markup.heading("Recent turns") + "".join(map(_turn, person.recent)))
 

@@ -1,13 +1,12 @@
 import json
 
-from dev3d_desktop.ui.dialogs.extensions import ExtensionsSheet
 from tests.extensions.samples import UNRULY, add_plugin
 from tests.ui.window.user import at_the_window
 
 
 async def test_plugins_are_turned_on_and_reloaded(home, project, server):
     async with at_the_window(project) as user:
-        ExtensionsSheet(user.window, user.bench)
+        await user.jumps_to("Extensions")
         page = await user.dialog("Extensions")
         plugins = page.lists["plugin"]
         await user.clicks_row(plugins.table, lambda entry: "security" in entry.id)
@@ -30,7 +29,7 @@ async def test_plugins_are_turned_on_and_reloaded(home, project, server):
 
 async def test_a_server_is_pasted_granted_and_removed(project, server):
     async with at_the_window(project) as user:
-        ExtensionsSheet(user.window, user.bench)
+        await user.jumps_to("Extensions")
         page = await user.dialog("Extensions")
         await user.opens_tab("MCP servers", page)
         await user.clicks("Add…", page)
@@ -52,7 +51,7 @@ async def test_a_server_is_pasted_granted_and_removed(project, server):
 async def test_a_fact_is_written_reaches_a_turn_and_is_deleted(project, server):
     async with at_the_window(project) as user:
         for action in ("Add…", "Delete…"):
-            ExtensionsSheet(user.window, user.bench)
+            await user.jumps_to("Extensions")
             page = await user.dialog("Extensions")
             await user.opens_tab("Memory", page)
             if action == "Add…":
@@ -62,6 +61,8 @@ async def test_a_fact_is_written_reaches_a_turn_and_is_deleted(project, server):
                 await user.finishes("Close")
                 await user.starts("Fix the subtraction bug")
                 await user.sees_the_run("Done, verified")
+                await user.clicks_in_org_chart("backend-dev-1")
+                await user.reads(user.window.person.details, "debugging")
         assert "Subtraction lives in calc" in server.requests[0].prompt
         await user.clicks_row(page.facts.table, lambda fact: True)
         await user.clicks("Delete…", page)
