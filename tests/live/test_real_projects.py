@@ -74,7 +74,8 @@ SHOP = {
 
 def test_django_and_react_with_postgres_and_three_old_failures(empty, postgres):
     studio, database = empty, {"ENGINE": "django.db.backends.postgresql", "HOST": "127.0.0.1", "PORT": postgres}
-    settings = f"SECRET_KEY = 'x'\nINSTALLED_APPS = ['shop']\nDATABASES = {{'default': {database | {'USER': 'shop', 'NAME': 'postgres'}}}}\n"
+    database |= {"USER": "shop", "NAME": "postgres"}
+    settings = f"SECRET_KEY = 'x'\nINSTALLED_APPS = ['shop']\nDATABASES = {{'default': {database}}}\n"
     studio.write(SHOP | {"api/settings.py": settings})
     environment(studio.project / "api", "django>=5.2,<5.3", "psycopg[binary]")
     sh(studio.project / "web", "npm", "install", "react@19", "react-dom@19", "vitest@3", "vite@7")
