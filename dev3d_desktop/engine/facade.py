@@ -36,10 +36,6 @@ class Engine:
         return self._services.home.config
 
     @property
-    def data_folder(self) -> Path:
-        return self._services.home.data
-
-    @property
     def log_folder(self) -> Path:
         return self._services.home.logs
 

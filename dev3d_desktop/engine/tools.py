@@ -128,13 +128,12 @@ async def _may_install(bench: Bench, command: str, folder: str = "") -> None:
 
 async def _run_shell(bench: Bench, command: str, network: bool = False, timeout_s: int = COMMAND_TIMEOUT_S) -> str:
     run = bench.run
-    secrets = tuple(file for file in run.files if is_secret(file))
     timeout = min(timeout_s, max(COMMAND_TIMEOUT_S, run.floor.settings.check_timeout_s))
-    return (await _report(bench, Command(command, timeout, network=network, blanked=secrets)))[1]
+    return (await _report(bench, Command(command, timeout, network=network, hides_secrets=True)))[1]
 
 
 async def _install(bench: Bench, command: str, folder: str = "") -> str:
-    home = bench.files.locate(folder).removeprefix(".")
+    home = bench.files.locate(folder)
     is_node = re.search(r"\b(npm|npx|pnpm|yarn|bun)\b", command)
     known = await asyncio.to_thread(bench.run.shell.dependencies.sources)
     names = ("node_modules",) if is_node else ("venv", ".venv")
@@ -147,8 +146,7 @@ async def _install(bench: Bench, command: str, folder: str = "") -> str:
             f"{venv}/bin/python -m pip --version >/dev/null 2>&1 || {venv}/bin/python -m ensurepip --default-pip\n"
             f"hash -r; {command}"
         )
-    secrets = tuple(file for file in bench.run.files if is_secret(file))
-    request = Command(command, INSTALL_TIMEOUT_S, home, network=True, installs_into=(place,), blanked=secrets)
+    request = Command(command, INSTALL_TIMEOUT_S, home, network=True, installs_into=(place,), hides_secrets=True)
     succeeded, report = await _report(bench, request)
     if not succeeded:
         raise ToolError(report)

@@ -31,6 +31,7 @@ MAX_INVALID = 3
 MAX_CUT_OFF = 2
 MAX_OPENING_TOKENS = 12_000
 ROOM_TO_WORK_TOKENS = 1500
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 
 Handoff = TypeVar("Handoff", bound=Part)
 
@@ -256,6 +257,3 @@ def _repeats(state: TurnState) -> int:
         streak = streak + 1 if step in seen else 0
         seen.add(step)
     return streak
-
-
-_NO_DIGITS = str.maketrans("", "", "0123456789")

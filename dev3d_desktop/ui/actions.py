@@ -214,4 +214,5 @@ class Actions(dict[str, QAction]):
         save_as(self._window, self._bench.tasks, f"{opened.state.name}-spend.csv", text)
 
     async def _open(self, program: desktop.Program, commands: RunCommands) -> None:
-        await desktop.open_folder(await commands.copy_folder(), program)
+        keys = [each.api_key_env for each in self._bench.engine.models.settings.providers.values() if each.api_key_env]
+        await desktop.open_folder(await commands.copy_folder(), program, keys)

@@ -3,10 +3,11 @@
 import asyncio
 import shutil
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from PySide6.QtCore import QProcess, QUrl
+from PySide6.QtCore import QProcess, QProcessEnvironment, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 
@@ -26,13 +27,17 @@ _COMMANDS = {
 }
 
 
-async def open_folder(folder: Path, program: Program) -> None:
+async def open_folder(folder: Path, program: Program, key_variables: Iterable[str]) -> None:
     if program == "file manager" and QDesktopServices.openUrl(QUrl.fromLocalFile(folder)):
         return
+    environment = QProcessEnvironment.systemEnvironment()
+    for name in key_variables:
+        environment.remove(name)
     for command in _COMMANDS.get(program, ()):
         name, *arguments = command.split()
         if found := await asyncio.to_thread(shutil.which, name):
             process = QProcess()
+            process.setProcessEnvironment(environment)
             process.setProgram(found)
             process.setArguments(arguments)
             process.setWorkingDirectory(str(folder))

@@ -15,6 +15,11 @@ IDENTITY = {
     "GIT_COMMITTER_NAME": "dev3d",
     "GIT_COMMITTER_EMAIL": "dev3d@localhost",
 }
+# Enough to find the user's ignore rules. No key gets through, and no GIT_DIR of whoever started the app.
+_PASSED_ON = (
+    "PATH", "HOME", "XDG_CONFIG_HOME", "TMPDIR", "DEVELOPER_DIR",
+    "SYSTEMROOT", "USERPROFILE", "HOMEDRIVE", "HOMEPATH", "TEMP",
+)  # fmt: skip
 _NOTHING_OF_THEIRS_RUNS = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false"]
 
 
@@ -30,7 +35,7 @@ def git(
     ok: tuple[int, ...] = (0,),
     timeout: float | None = None,
 ) -> bytes:
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    inherited = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
     try:
         done = subprocess.run(
             ["git", *_NOTHING_OF_THEIRS_RUNS, *args],

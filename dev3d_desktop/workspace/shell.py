@@ -36,7 +36,7 @@ class Command:
     network: bool = False
     installs_into: tuple[str, ...] = ()
     """Dependency folders that it may change. It gets the run's private duplicates of them."""
-    blanked: tuple[str, ...] = ()
+    hides_secrets: bool = False
     env: Mapping[str, str] = field(default_factory=dict)
     """`{temp}` in a value stands for the command's private temporary folder."""
     from_user: bool = False
@@ -58,7 +58,8 @@ class Shell:
         self.dependencies = dependencies
         self._granted_env = {name: os.environ[name] for name in grants.env if name in os.environ}
         self.granted_files = [path for path in grants.files if (project / path).exists()]
-        secrets = values_in(project / path for path in (*self.granted_files, *filter(is_secret, files)))
+        self._secret_files = list(filter(is_secret, files))
+        secrets = values_in(project / path for path in (*self.granted_files, *self._secret_files))
         self._in_snapshot = set(self.granted_files).intersection(files)
         self.mask = Masker([*self._granted_env.values(), *secrets])
 
@@ -96,6 +97,7 @@ class Shell:
         ]
         named += [ports.bridge_python()] if self._grants.ports else []
         readable = [path for path in readable_paths(named) if not path.is_relative_to(self._project)]
+        secret_files = [place for place in self._secret_files if command.hides_secrets and place not in borrowed]
         cell = Cell(
             copy=copy,
             project=self._project,
@@ -108,9 +110,7 @@ class Shell:
             borrowed=borrowed,
             writable=writable,
             scratch=cache_places(borrowed),
-            blanked=tuple(
-                p for p in command.blanked if p not in borrowed and self._is_own(copy, p) and (copy / p).is_file()
-            ),
+            blanked=tuple(place for place in secret_files if self._is_own(copy, place) and (copy / place).is_file()),
             network=command.network,
         )
         return cell, self._environment(command, cell, sources)

@@ -61,12 +61,13 @@ async def next_rung(
     run = case.run
     if not attempts_left:
         return None
+    attempt = int(last.started.turn_id.rpartition("/")[2])
     if planned.rungs:
-        at = sum(key.endswith("/clean") and key < f"{last.started.turn_id}/d" for key in run.state.saved)
+        at = sum(f"build/{number}/clean" in run.state.saved for number in range(attempt + 1))
         rungs_left = len(planned.rungs) - 1 - at
         return on_rung(job, planned, at + 1) if rungs_left and (stopped or rungs_left >= attempts_left) else None
     up = replace(job, at_least=tier_above(last.route.tier), route_note=f"one tier up, after {last.model} did not pass")
-    following = f"build/{int(last.started.turn_id.rpartition('/')[2]) + 1}"
+    following = f"build/{attempt + 1}"
     if following in run.state.turns or f"{following}/clean" in run.state.saved:  # decided before a resume
         return up if f"{following}/clean" in run.state.saved else None
     stronger = any(TIERS.index(m.tier) > TIERS.index(last.route.tier) for m in (await _candidates(case, job))[2])

@@ -143,7 +143,7 @@ async def test_edits_made_in_the_copy_join_the_diff(project, server, tmp_path, m
         await user.starts("Fix add")
         await user.sees_the_run("Done, verified")
         await user.presses("Ctrl+E")
-        await user.sees(lambda: list(user.bench.engine.data_folder.glob("runs/**/notes.txt")))
+        await user.sees(lambda: list(user.bench.engine.config_folder.glob("data/runs/**/notes.txt")))
         await user.presses("Ctrl+2")
         await user.sees(lambda: "notes.txt" in [file.path for file in user.window.review.files.rows])
         await user.sees_the_run("Done, not verified")
