@@ -62,7 +62,13 @@ class RunState:
 
     @property
     def last_move(self) -> str:
-        return next((move.action for move in reversed(self.moves) if move.action in SETTLED_MOVES), "")
+        """Where the change stands: applied, partly applied, undone or discarded; or empty."""
+        move = next((move for move in reversed(self.moves) if move.action in SETTLED_MOVES), None)
+        if move and move.action == "discarded":
+            return move.action
+        if self.applies:
+            return "applied" if self.applies[-1].source == self.head else "partly applied"
+        return move.action if move and not any(each.at > move.at for each in self.follow_ups) else ""
 
     @property
     def base(self) -> str:

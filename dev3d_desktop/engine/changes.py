@@ -96,6 +96,7 @@ class Changes:
             result = run.state.result
             if not result or not result.altered_checks:
                 raise UserError(f"Run {run_id} is not waiting for edits to its tests to be accepted.")
+            await run.record(ev.WorkSaved(key="accepted", tree=run.state.head))
             summary = f"The check passes, and you accepted the edits to {', '.join(result.altered_checks)}."
             fields = {"verified": True, "summary": summary, "spent_usd": result.spent_usd, "files": result.files}
             await run.record(ev.RunFinished.model_validate({"status": "done", **fields}))

@@ -58,6 +58,9 @@ class Checker:
         due = [check for check in (*self.checks, *added) if any(check in each for each in covered.values())]
         compared = [await self._compare(check, tree) for check in due]
         altered = await self._altered(run.state.base, tree)
+        if accepted := run.state.saved.get("accepted"):
+            since = await self._altered(accepted.tree, tree)
+            altered = [path for path in altered if path in since]
         altered += await self._altered(self.trusted_tests, tree) if self.trusted_tests else []
         return Verdict(
             changed=tuple(changed),
@@ -82,8 +85,8 @@ class Checker:
         self.checks = chosen.checks
 
     async def _detect(self, tree: str) -> tuple[Check, ...]:
-        trees = self._run.trees
-        return await asyncio.to_thread(lambda: detect(trees.files(tree), lambda paths: trees.texts(tree, paths)))
+        trees, files = self._run.trees, await self._run.files_of(tree)
+        return await asyncio.to_thread(detect, files, lambda paths: trees.texts(tree, paths))
 
     async def _added_checks(self, tree: str) -> tuple[Check, ...]:
         """A change can bring the first tests of a project or component. They add to the checks and replace none."""

@@ -47,6 +47,7 @@ class Run:
         self.files: list[str] = []
         self.shell: Shell
         self.unconfined_because = ""
+        self._listings: dict[str, list[str]] = {}
         self._copies: dict[str, Copy] = {}
         self._making: dict[Copy, asyncio.Task[None]] = {}
         self._background: list[asyncio.Task[Any]] = []
@@ -83,7 +84,7 @@ class Run:
         if fresh or not self.state.base:
             await self.record(ev.WorkSaved(key="base", tree=await asyncio.to_thread(self.project.snapshot)))
         self.tree = self.state.base
-        self.files = await asyncio.to_thread(lambda: self.trees.files(self.tree))
+        self.files = await self.files_of(self.tree)
         self.make(self.main, self.state.head, afresh=fresh)
         confinement, self.unconfined_because = await probing
         self.shell = await asyncio.to_thread(self._shell, confinement)
@@ -135,6 +136,11 @@ class Run:
             await self.record(
                 ev.RunFinished(status="done", summary=summary, files=files, spent_usd=self.state.spent_usd)
             )
+
+    async def files_of(self, tree: str) -> list[str]:
+        if tree not in self._listings:
+            self._listings[tree] = await asyncio.to_thread(lambda: self.trees.files(tree))
+        return self._listings[tree]
 
     async def changed_files(self, old: str, new: str) -> list[str]:
         return [change.path for change in await asyncio.to_thread(lambda: self.trees.changes(old, new))]

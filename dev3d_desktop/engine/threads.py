@@ -55,12 +55,15 @@ class Threads:
         database, project = self._services.database, str(run.project.root)
         runs = {each.id: each for each in await database.read(event_log.runs, project, 20)}
         turns = await database.read(event_log.recent_turns, project, employee)
-        lines = [
-            f'- For "{runs[turn.run_id].brief[:120]}" (that run is {runs[turn.run_id].status}): {turn.purpose}, on '
-            f"{turn.served_by}. You said: {turn.text[:400]}\n  Why that model: {turn.route.reason}"
-            for turn in turns
-            if turn.run_id in runs and turn.at > since
-        ][:RECENT_WORK_SHOWN]
+        lines = []
+        for turn in [each for each in turns if each.run_id in runs and each.at > since][:RECENT_WORK_SHOWN]:
+            state = await self._runs.state(turn.run_id)
+            files = ", ".join(state.result.files[:10]) if state.result else ""
+            change = f"; it changed {files}, {state.last_move or 'not applied to the project yet'}" if files else ""
+            lines.append(
+                f'- For "{state.brief[:120]}" (that run is {state.status}{change}): {turn.purpose}, on '
+                f"{turn.served_by}. You said: {turn.text[:400]}\n  Why that model: {turn.route.reason}"
+            )
         lines += [
             f'- Right now, for "{each.brief[:120]}": {turn.started.purpose}, on {turn.model}.'
             for each in runs.values()

@@ -75,12 +75,10 @@ class Verdict:
         old = [name for each in self.comparisons for name in each.old_failures]
         unchecked_code = any(not file.endswith(_PROSE) for file in self.uncovered)
         passes = bool(self.comparisons) and not old and not self.declined and not unchecked_code
-        sentences = [self._headline(old)]
-        if self.altered:
-            sentences.append(f"Existing tests or check settings were changed: {_listed(self.altered)}.")
         thinner = tuple(str(each.after.check) for each in self.comparisons if each.lost_tests)
-        if thinner:
-            sentences.append("Fewer tests ran than before.")
+        # What weakens the result comes before the result.
+        sentences = [f"Existing tests or check settings were changed: {_listed(self.altered)}."] if self.altered else []
+        sentences += [*(["Fewer tests ran than before."] if thinner else []), self._headline(old)]
         if self.uncovered and self.comparisons:
             sentences.append(f"No check covers {_listed(self.uncovered)}.")
         if any(each.after.flaky for each in self.comparisons):

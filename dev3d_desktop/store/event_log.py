@@ -40,7 +40,8 @@ def _summarise_run(db: Connection, event: ev.Event) -> None:
             )
         case ev.RunResumed():
             update(status="running", verified=False)
-            if event.follow_up:
+            if event.follow_up or event.onto:
+                db.execute("UPDATE runs SET move = '' WHERE id = ? AND move = 'undone'", (event.run_id,))
                 db.execute("UPDATE runs SET move = 'partly applied' WHERE id = ? AND move = 'applied'", (event.run_id,))
         case ev.RunFinished():
             update(status=event.status, verified=event.verified)

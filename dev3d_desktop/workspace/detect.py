@@ -52,9 +52,8 @@ class _Folder:
 
 def _python(folder: _Folder) -> str:
     is_package = any(name in folder.files for name in _PYTHON_MANIFESTS)
-    tests = sorted(
-        f for f in folder.files if _PYTHON_TEST.search(f) and (is_package or not f.startswith(folder.components))
-    )
+    named_so = [file for file in folder.files if "test" in file and _PYTHON_TEST.search(file)]
+    tests = sorted(file for file in named_so if is_package or not file.startswith(folder.components))
     if not tests:
         return ""
     python = python_command()

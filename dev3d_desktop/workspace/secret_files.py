@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 _SECRET_NAME = re.compile(
-    r"(?i)(?:^|/)(?:\.env(?:\.(?!example$|sample$|template$|dist$)[\w.-]+)?|[\w.-]+\.env|\.envrc|\.netrc|\.npmrc|\.pypirc"
+    r"(?i)(?:\.env(?:\.(?!example$|sample$|template$|dist$)[\w.-]+)?|[\w.-]+\.env|\.envrc|\.netrc|\.npmrc|\.pypirc"
     r"|\.pgpass|\.git-credentials|credentials(?:\.json)?|secrets?\.(?:json|ya?ml|toml)|id_(?:rsa|dsa|ecdsa|ed25519)"
     r"|[^/]+\.(?:pem|key|p12|pfx|tfvars))$"
 )
@@ -19,7 +19,7 @@ MASK = "[secret]"
 
 
 def is_secret(path: str) -> bool:
-    return bool(_SECRET_NAME.search(path))
+    return bool(_SECRET_NAME.match(path.rpartition("/")[2]))
 
 
 def values_in(files: Iterable[Path]) -> list[str]:

@@ -275,6 +275,7 @@ def test_a_thread_remembers_reads_and_knows_its_owners_work(studio):
     request = studio.server.requests[0]
     assert "My name is Sam." in request.text
     assert "I swapped the minus." in request.text
+    assert "it changed calc.py, not applied" in request.text
     assert request.tools == ["list_dir", "read_file", "search"]
     assert (outputs(state)[1], state.result.summary) == ("newer = 1\n", "Sam.")
 

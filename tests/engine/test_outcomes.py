@@ -59,6 +59,9 @@ def test_a_changed_test_is_named_and_unverified_until_accepted(studio):
     assert "test_calc.py" in state.result.summary
     studio.change("accept_test_edits", state)
     assert studio.change("apply", state).verified
+    studio.script([NOTE, DONE])
+    state = studio.go_on(state, "follow_up", "Add a note")
+    assert (state.verified, state.last_move) == (True, "partly applied")
 
 
 def test_adding_a_test_to_an_existing_file_is_verified(studio):

@@ -91,5 +91,5 @@ async def _move_onto(case: Case, key: str, author: Author, onto: str) -> None:
         except Failed as failure:
             await run.put(f"{key}/restored", run.main, state.saved[f"{key}/start"].tree)
             await run.record(ev.WorkSaved(key="base", tree=state.saved[f"{key}/from"].tree))
-            raise Failed(f"{failure} The change is as it was before the update.") from failure
+            raise Failed(f"{failure} The change is as it was, and you can try again.") from failure
     await run.put(f"{key}/moved", run.main, tree)

@@ -53,7 +53,9 @@ async def resolve(case: Case, key: str, engineer: Role, copy: Copy, merged: Merg
     run, names = case.run, tuple(map(printable, merged.conflicts))
     await run.put(f"{key}/conflict", copy, merged.tree, names)
     task = f"{case.goal}\n\n## Now\n{prompt('conflict', files=', '.join(names), sides=sides)}"
-    job = Job(key, engineer, "integrate", "resolving a conflict", task, await case.background("architect"), EDITING)
+    # A file that the brief names would be shown as it was before the merge.
+    sections = [each for each in await case.background("architect") if each.name not in merged.conflicts]
+    job = Job(key, engineer, "integrate", "resolving a conflict", task, sections, EDITING)
     for attempt in range(1, RESOLVE_ATTEMPTS + 1):
         await take_turn(run, replace(job, copy=copy, files=len(names), about=run.state.brief))
         tree = await run.save(job.key, copy)

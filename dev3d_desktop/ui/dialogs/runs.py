@@ -41,6 +41,7 @@ async def apply(parent: QWidget, bench: Workbench, commands: RunCommands) -> Non
 
 async def discard(parent: QWidget, bench: Workbench, commands: RunCommands) -> None:
     text = "Its private copy and its change are deleted for good. The transcript stays, and so does anything applied."
+    text += " What was applied can then no longer be undone." if commands.run.applies else ""
     confirm(parent, bench.tasks, "Discard this run's change?", text, "Discard", commands.discard)
 
 

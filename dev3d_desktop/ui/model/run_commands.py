@@ -5,7 +5,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeVar
 
-from dev3d_desktop.domain.changes import FileDiff
+from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.changes import Conflict, FileDiff
 from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.engine.runs import NO_CHANGES
@@ -57,7 +58,11 @@ class RunCommands:
             await self._in_turn(self._engine.runs.follow_up(self.run.id, text))
 
     async def apply(self) -> None:
-        applied = await self._in_turn(self._engine.changes.apply(self.run.id))
+        try:
+            applied = await self._in_turn(self._engine.changes.apply(self.run.id))
+        except Conflict as conflict:
+            way_on = " To get past it: Run > Redo it on my current files." if conflict.update_helps else ""
+            raise UserError(f"{conflict}{way_on}") from conflict
         kind = "verified" if applied.verified else "unverified"
         said = f"Applied the {kind} change to {counted(len(applied.files), 'file')}."
         self._bench.told.emit(" ".join([said, *applied.notes]))

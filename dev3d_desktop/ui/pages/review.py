@@ -94,6 +94,7 @@ class ReviewPage(Panel):
             return
         run = commands.run
         title, look = outcome(run.status, run.verified)
+        look = "warn" if has_change and run.status == "done" and not run.verified else look
         say(self.verdict, dotted(title, run.last_move, run.result.summary[:300] if run.result else ""), look)
         newest_first = [f"{check_title(check)}\n{check_text(check)}" for check in reversed(run.checks)]
         self.output.display("\n\n".join(newest_first) or "No check has run.")
