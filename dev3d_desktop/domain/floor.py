@@ -6,7 +6,7 @@ from pathlib import Path
 from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.company import Company, Pipeline, Role
 from dev3d_desktop.domain.routes import Posture, Rule
-from dev3d_desktop.domain.settings import FloorSettings
+from dev3d_desktop.domain.settings import FloorSettings, RunOptions
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,9 @@ class Floor:
     plugin_rules: tuple[Rule, ...] = ()
     templates: tuple[Role, ...] = ()
     """Roles that plugins offer for hire."""
+
+    def budget_for(self, options: RunOptions) -> float:
+        return self.settings.budget_usd if options.budget_usd is None else options.budget_usd
 
     def staffed_pipeline(self, pipeline_id: str) -> Pipeline:
         pipeline = self.pipelines.get(pipeline_id)

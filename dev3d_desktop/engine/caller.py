@@ -69,8 +69,8 @@ class Caller:
             raise Pause("environment", causes) if any(error.curable for error in refused.values()) else Failed(causes)
         if is_down:
             dispatcher.raise_floor(TIERS[weakest], f"routed again because {turn.route.model} is down")
-        route = await dispatcher.route(input_bound)
-        return next(model for model in (await dispatcher.catalog()).models if model.id == route.model)
+        _, model = await dispatcher.route(input_bound)
+        return model
 
     async def _call_with_retries(self, model: Model, request: Callable[[], ChatRequest]) -> None:
         factors = self._run.services.models.token_factors

@@ -38,10 +38,9 @@ def providers_of(run: Run) -> "Providers | DemoProvider":
 
 
 def limits_of(run: Run) -> ledger.Limits:
-    settings, chosen = run.floor.settings, run.state.options.budget_usd
     # In a thread, each message has a budget of its own.
     earlier = sum(turn.cost_usd for turn in run.state.turns.values() if turn.finished) if run.is_thread else 0
-    return ledger.Limits(earlier + (settings.budget_usd if chosen is None else chosen), settings.monthly_budget_usd)
+    return ledger.Limits(earlier + run.floor.budget_for(run.state.options), run.floor.settings.monthly_budget_usd)
 
 
 async def basis_for(
@@ -58,7 +57,7 @@ async def basis_for(
         policy=policy,
         complexity=complexity,
         posture=options.posture or floor.posture,
-        budget_left=floor.settings.budget_usd if options.budget_usd is None else options.budget_usd,
+        budget_left=floor.budget_for(options),
         needs=needs,
         rules=(*floor.settings.rules, *floor.plugin_rules),
     )
@@ -114,7 +113,7 @@ class Dispatcher:
         key = f"remote/{model.provider}"
         return await self._run.user.approves(key, self._job.role.id, title, subject, remember_as=key)
 
-    async def route(self, input_bound: int) -> Route:
+    async def route(self, input_bound: int) -> tuple[Route, Model]:
         """Decides, asks for consent if the choice is remote, and puts the decision on record."""
         run, job = self._run, self._job
         while True:
@@ -137,7 +136,7 @@ class Dispatcher:
         await run.record(
             ev.RoutingDecision(turn_id=job.key, employee=job.role.id, route=route, basis=basis, skills=skills)
         )
-        return route
+        return route, model
 
     def finish(self) -> None:
         self._run.services.models.turns_on.pop(self, None)

@@ -72,7 +72,7 @@ class Insights:
             for each in candidates
             for cost in await self._services.database.read(event_log.run_costs, str(floor.project), each.id)
         ]
-        budget = floor.settings.budget_usd if options.budget_usd is None else options.budget_usd
+        budget = floor.budget_for(options)
         if len(past) >= MIN_RUNS_FOR_A_FORECAST:
             usd, seconds = zip(*past, strict=True)
             minutes = (min(seconds) / 60, max(seconds) / 60)

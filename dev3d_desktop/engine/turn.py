@@ -87,8 +87,7 @@ class _Turn:
 
     async def _open(self) -> None:
         run, job = self._run, self._job
-        route = await self._dispatcher.route(sizes.input_bound(self._bare))
-        model = next(each for each in (await self._dispatcher.catalog()).models if each.id == route.model)
+        route, model = await self._dispatcher.route(sizes.input_bound(self._bare))
         size = model.context or USUAL_WINDOW
         job = replace(job, sections=[*job.sections, *self._briefing.sections(size)])
         if not model.context:
