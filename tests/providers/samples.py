@@ -104,3 +104,12 @@ REASONED = {
     "harmony": "<|channel|>analysis<|message|>Add them.<|end|><|start|>assistant<|channel|>final<|message|>Four.",
     "harmony, stripped": "analysisAdd them.assistantfinalFour.",
 }
+
+LOOPS = [
+    "<think>", "x <think>", "`", "a", " ", "\n", "[", "<tool_call>", "<function=a>", "<tool_call>[a(", "a[ARGS]{} ",
+    "<function=a><parameter=b>", "<parameter=b>x</parameter> ", "[T]", "```\n", "<|channel|>analysis<|message|>",
+]  # fmt: skip
+
+
+def stuck(unit, length):
+    return "x" + unit * (length // len(unit)) + "x"

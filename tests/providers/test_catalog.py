@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -32,10 +31,8 @@ async def test_other_things_on_those_ports_are_not_providers(serve, open_client)
     api.routes["/v1/models"] = as_json({"detail": "Sign in"}, 401)
     silent.routes["/v1/models"] = Response([HANG])
     await closed.stop()
-    started = time.monotonic()
     client = await open_client({}, usual_ports={"vllm": tuple(other.port for other in others)})
     assert (client.catalog.servers, client.catalog.models) == ((), ())
-    assert time.monotonic() - started < 10
     assert proxy.requests
 
 

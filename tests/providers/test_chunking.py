@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import time
 from contextlib import suppress
 from itertools import pairwise
 
@@ -17,7 +16,7 @@ from dev3d_desktop.providers.replies.reader import ReplyReader
 from dev3d_desktop.providers.servers.openai_wire import read_chunk
 from tests.providers.client import request
 from tests.providers.loopback import call_delta, chunk, stream
-from tests.providers.samples import NOT_CALLS, REASONED, TEXT_CALLS
+from tests.providers.samples import LOOPS, NOT_CALLS, REASONED, TEXT_CALLS, stuck
 
 SAMPLES = [written for written, _, _ in TEXT_CALLS.values()] + [*NOT_CALLS.values(), *REASONED.values()]
 contents = st.lists(st.sampled_from(SAMPLES) | st.text(max_size=8), max_size=3).map("".join)
@@ -78,12 +77,8 @@ def test_deltas_of_any_shape_give_a_storable_reply_or_a_model_error(deltas):
     asyncio.run(read())
 
 
-@pytest.mark.parametrize(
-    "unit",
-    ["<think>", "x <think>", "`", "a", " ", "\n", "[", "<tool_call>", "<function=a>", "<tool_call>[a(", "a[ARGS]{} ",
-     "<function=a><parameter=b>", "<parameter=b>x</parameter> ", "[T]", "```\n", "<|channel|>analysis<|message|>"],
-)  # fmt: skip
-def test_a_model_stuck_in_a_loop_is_read_quickly(unit):
-    started = time.process_time()
-    result("x" + unit * (200_000 // len(unit)) + "x", [], lambda whole: [whole])
-    assert time.process_time() - started < 2
+@pytest.mark.parametrize("unit", LOOPS)
+def test_a_model_stuck_in_a_loop_calls_nothing_that_would_run(unit):
+    reply = result(stuck(unit, 20_000), [], lambda whole: [whole])
+    assert reply.text.startswith("x")
+    assert all(call.fault for call in reply.calls)

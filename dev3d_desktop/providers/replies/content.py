@@ -69,6 +69,7 @@ class ContentReader:
         thoughts: list[str] = []
         drafts: list[Draft] = []
         position, tries_left = 0, _MAX_TRIES if self._request.tools else 0
+        last_closers = {opener: written.rfind(closer) for opener, closer in THINKING.items()}
         while mark := _LANDMARK.search(written, _past_json(written, position)):
             text.append(written[position : mark.start()])
             position = mark.end()
@@ -79,7 +80,7 @@ class ContentReader:
                     text.append(written[mark.start() : position])
                 else:
                     drafts += found[0]
-            elif thought := _thought_at(written, mark):
+            elif thought := _thought_at(written, mark, last_closers):
                 thoughts.append(thought[0])
                 position = thought[1]
             elif mark["unopened"] and not thoughts and _ends_a_thought(written, mark):
@@ -109,15 +110,16 @@ def _past_json(written: str, position: int) -> int:
     return found[1] if found else len(written)
 
 
-def _thought_at(written: str, mark: re.Match[str]) -> tuple[str, int] | None:
+def _thought_at(written: str, mark: re.Match[str], last_closers: dict[str, int]) -> tuple[str, int] | None:
+    """`last_closers` spares each of a thousand unclosed tags its own search to the end."""
     if mark["analysis"] and (end := _ANALYSIS_END.search(written, mark.end())):
         return written[mark.end() : end.start()], end.end()
     if not mark["think"] or written[mark.start() - 1 : mark.start()] in ('"', "'"):
         return None
+    if last_closers[mark[0]] < mark.end():
+        return (written[mark.end() :], len(written)) if mark.start() == 0 else None
     closer = THINKING[mark[0]]
     close = written.find(closer, mark.end())
-    if close < 0:
-        return (written[mark.end() :], len(written)) if mark.start() == 0 else None
     return written[mark.end() : close], close + len(closer)
 
 
