@@ -1,5 +1,6 @@
 """The `dev3d` command. With no subcommand it opens the window."""
 
+import gc
 import io
 import sys
 import threading
@@ -27,6 +28,7 @@ def dev3d(context: click.Context, project: Path | None, demo: bool) -> int | Non
         if project or demo:
             raise click.UsageError(f"Put {'--demo' if demo else '--project'} after `{context.invoked_subcommand}`.")
         return None
+    gc.disable()  # the window collects on a schedule of its own, and loading leaves no garbage to find
     from dev3d_desktop.cli.preflight import check_desktop
 
     check_desktop()

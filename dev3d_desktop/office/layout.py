@@ -2,11 +2,27 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from dev3d_desktop.domain.company import Company, Role
+from dev3d_desktop.domain.company import Company
 from dev3d_desktop.office.data import plan_rules
 
 WALLED = ("office", "meeting")
+
+
+class Occupant(NamedTuple):
+    """As much of a role as decides where it sits."""
+
+    id: str
+    department: str
+    seniority: str
+
+
+Seating = tuple[Occupant, ...]
+
+
+def seating_of(company: Company) -> Seating:
+    return tuple(Occupant(role.id, role.department, role.seniority) for role in company.roles)
 
 
 @dataclass
@@ -14,7 +30,7 @@ class Area:
     kind: str
     """A room in plan.toml, or "pod"."""
     width: float
-    staff: tuple[Role, ...] = ()
+    staff: tuple[Occupant, ...] = ()
     x: float = 0
     z: float = 0
 
@@ -26,12 +42,12 @@ class Layout:
     areas: list[Area]
 
 
-def lay_out(company: Company) -> Layout:
+def lay_out(seating: Seating) -> Layout:
     rules = plan_rules()
-    executives = [role for role in company.roles if role.seniority == "executive"][: rules.most_offices]
+    executives = [role for role in seating if role.seniority == "executive"][: rules.most_offices]
     north = [*(_room("office", role) for role in executives), _room("meeting")]
     in_offices = {role.id for role in executives}
-    pods = _pods([role for role in company.roles if role.id not in in_offices])
+    pods = _pods([role for role in seating if role.id not in in_offices])
     rows = [[_room(kind) for kind in rules.always]]
 
     area = _width(north) * rules.room_depth + _width(pods + rows[0]) * rules.row_depth
@@ -50,11 +66,11 @@ def lay_out(company: Company) -> Layout:
     return Layout(width, south + len(rows) * rules.row_depth + 0.2, [each for row in (north, *rows) for each in row])
 
 
-def _room(kind: str, *staff: Role) -> Area:
+def _room(kind: str, *staff: Occupant) -> Area:
     return Area(kind, plan_rules().rooms[kind].width, staff)
 
 
-def _pods(roles: list[Role]) -> list[Area]:
+def _pods(roles: list[Occupant]) -> list[Area]:
     rules = plan_rules()
     pods = []
     for department in dict.fromkeys(role.department for role in roles):

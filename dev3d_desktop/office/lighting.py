@@ -1,5 +1,6 @@
 """Light that never changes, worked out once for a floor."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ def sun_view(plan: FloorPlan) -> Array:
     return np.asarray(fit @ view)
 
 
+@lru_cache(maxsize=4)
 def light_field(plan: FloorPlan) -> LightField:
     origin = np.full(3, -_MARGIN)
     extent = np.array([plan.width, walls.HEIGHT, plan.depth]) + 2 * _MARGIN

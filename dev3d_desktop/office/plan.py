@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from dev3d_desktop.domain.company import Company
 from dev3d_desktop.office import walls
 from dev3d_desktop.office.data import Part, furniture, palette, plan_rules
-from dev3d_desktop.office.layout import WALLED, Area, lay_out
+from dev3d_desktop.office.layout import WALLED, Area, Seating, lay_out
 from dev3d_desktop.office.maths import Array, frames
 from dev3d_desktop.office.parts import bounds, carry, finished, to_parts, unmirrored
 
@@ -41,8 +40,8 @@ class Obstacle(NamedTuple):
 
 
 class FloorPlan:
-    def __init__(self, company: Company) -> None:
-        layout = lay_out(company)
+    def __init__(self, seating: Seating) -> None:
+        layout = lay_out(seating)
         self.width, self.depth = layout.width, layout.depth
         self.desks: dict[str, Seat] = {}
         self.meeting_seats: list[Seat] = []
@@ -52,7 +51,7 @@ class FloorPlan:
         self._placed: list[Array] = []
         self._spares = 0
 
-        departments = list(dict.fromkeys(role.department for role in company.roles))
+        departments = list(dict.fromkeys(role.department for role in seating))
         rugs = palette().rugs
         self._build_shell()
         for area in layout.areas:
@@ -139,6 +138,12 @@ class FloorPlan:
         low, high = bounds(parts)
         if high[:, 1].max() > _STEPPED_OVER:
             self.obstacles.append(Obstacle(piece, *low.min(axis=0)[::2].tolist(), *high.max(axis=0)[::2].tolist()))
+
+
+@lru_cache(maxsize=4)
+def plan_for(seating: Seating) -> FloorPlan:
+    """Most floors have the shipped company, and can share its plan."""
+    return FloorPlan(seating)
 
 
 @cache

@@ -5,13 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.company import Company
 from dev3d_desktop.domain.floor_state import FloorState
 from dev3d_desktop.office import walls
 from dev3d_desktop.office.crowd import Crowd
 from dev3d_desktop.office.effects import Effects
+from dev3d_desktop.office.figures import Figures
+from dev3d_desktop.office.layout import seating_of
+from dev3d_desktop.office.lighting import light_field
 from dev3d_desktop.office.maths import Array, box_corners
 from dev3d_desktop.office.parts import bounds
-from dev3d_desktop.office.plan import FloorPlan
+from dev3d_desktop.office.plan import plan_for
 
 _MOST_REMARKS = 2
 _LONGEST_REMARK = 400
@@ -28,7 +32,7 @@ class Remark:
 class Storey:
     def __init__(self, state: FloorState) -> None:
         self.state = state
-        self.plan = FloorPlan(state.company)
+        self.plan = plan_for(seating_of(state.company))
         self.crowd = Crowd(self.plan, state)
         self.effects = Effects(self.plan, self.crowd)
         self.remarks: dict[int, Remark] = {}
@@ -52,7 +56,7 @@ class Storey:
         return np.vstack([corner + self.origin for corner in bounds(self.plan.board)])
 
     def fits(self, state: FloorState) -> bool:
-        return state.company is self.state.company or _seating(state) == _seating(self.state)
+        return state.company is self.state.company or seating_of(state.company) == seating_of(self.state.company)
 
     def show(self, state: FloorState) -> None:
         """Takes another state that fits, as when a replay is scrubbed."""
@@ -84,5 +88,7 @@ class Storey:
         return self.crowd.advance(self.state, seconds, clock, detailed) | self.effects.advance(seconds)
 
 
-def _seating(state: FloorState) -> list[tuple[str, str, str]]:
-    return [(role.id, role.department, role.seniority) for role in state.company.roles]
+def prepare_storey(company: Company) -> None:
+    """Blocks, on any thread. Fills the caches that make a storey for this company quick to build and draw."""
+    light_field(plan_for(seating_of(company)))
+    Figures(len(company.roles))

@@ -8,13 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from dev3d_desktop.domain.company import Role
-from dev3d_desktop.ui import desktop
-from dev3d_desktop.ui.dialogs import people, runs
-from dev3d_desktop.ui.dialogs.extensions import ExtensionsSheet
-from dev3d_desktop.ui.dialogs.jump import Jump
-from dev3d_desktop.ui.dialogs.pipelines import PipelineSheet
-from dev3d_desktop.ui.dialogs.route import inspect_route
-from dev3d_desktop.ui.dialogs.settings import open_settings
+from dev3d_desktop.ui import desktop, dialogs
 from dev3d_desktop.ui.kit.forms import edited
 from dev3d_desktop.ui.kit.sheets import choose_folder, confirm, save_as
 from dev3d_desktop.ui.kit.tasks import Work
@@ -75,30 +69,41 @@ class Actions(dict[str, QAction]):
             None,
             self._on_floor("pipelines", "Pipelines…", "", self._edit_pipelines),
             self._on_floor("export_csv", "Export spend as CSV…", "", self._export_csv),
-            Entry("extensions", "Extensions…", "", lambda: ExtensionsSheet(window, bench)),
-            Entry("settings", "Settings…", "Ctrl+,", lambda: spawn(open_settings(window, bench))),
+            Entry("add_provider", "Add a provider…", "", lambda: dialogs.providers.ProviderSheet(window, bench, None)),
+            Entry("extensions", "Extensions…", "", lambda: dialogs.extensions.ExtensionsSheet(window, bench)),
+            Entry("settings", "Settings…", "Ctrl+,", lambda: spawn(dialogs.settings.open_settings(window, bench))),
             None,
             Entry("quit", "Quit", "Ctrl+Q", window.close),
         ]
 
     def _run(self) -> list[Entry | None]:
-        bench, on_run = self._bench, self._on_run
-
-        def asking(act: Callable[[QMainWindow, Workbench, RunCommands], Work]) -> Callable[[RunCommands], Work]:
-            return partial(act, self._window, bench)
-
+        bench, window, on_run = self._bench, self._window, self._on_run
         return [
             self._showing("brief", "Write a brief", "Ctrl+N", lambda: bench.current),
             self._showing("note", "Steer or follow up", "Ctrl+J", lambda: bench.run),
             on_run("pause", "Pause", "Ctrl+P", RunCommands.pause, "live"),
-            on_run("resume", "Resume", "Ctrl+R", asking(runs.resume), "can_resume"),
+            on_run("resume", "Resume", "Ctrl+R", lambda run: dialogs.runs.resume(window, bench, run), "can_resume"),
             on_run("cancel", "Cancel the run", "Ctrl+.", RunCommands.cancel, "live"),
             None,
-            on_run("apply", "Apply the change", "Ctrl+Shift+A", asking(runs.apply), "can_apply"),
+            on_run(
+                "apply",
+                "Apply the change",
+                "Ctrl+Shift+A",
+                lambda run: dialogs.runs.apply(window, bench, run),
+                "can_apply",
+            ),
             on_run("undo", "Undo the apply", "Ctrl+Shift+U", RunCommands.undo, "can_undo"),
-            on_run("update", "Redo it on my current files", "", RunCommands.update, "can_apply"),
+            on_run("update", "Redo it on my current files", "", RunCommands.update, "can_update"),
+            on_run(
+                "branch",
+                "Commit it on a new branch…",
+                "",
+                lambda run: dialogs.runs.branch(window, bench, run),
+                "can_branch",
+            ),
+            on_run("check", "Check my files now", "", RunCommands.check_project, "can_check"),
             on_run("accept", "Accept its edits to tests", "", RunCommands.accept_test_edits, "can_accept"),
-            on_run("discard", "Discard…", "", asking(runs.discard), "can_discard"),
+            on_run("discard", "Discard…", "", lambda run: dialogs.runs.discard(window, bench, run), "can_discard"),
             None,
             on_run("open_editor", "Open the copy in an editor", "Ctrl+E", partial(self._open, "editor"), "has_copy"),
             on_run(
@@ -108,12 +113,20 @@ class Actions(dict[str, QAction]):
             None,
             Entry("replay", "Replay", "Ctrl+Shift+R", bench.start_replay, lambda: bench.run),
             Entry("live", "Back to live", "Ctrl+Shift+L", bench.stop_replay, lambda: bench.replay),
-            on_run("export_markdown", "Export as Markdown…", "", asking(runs.export_markdown), "run"),
-            on_run("export_json", "Export as JSON…", "", asking(runs.export_json), "run"),
+            on_run(
+                "export_markdown",
+                "Export as Markdown…",
+                "",
+                lambda run: dialogs.runs.export_markdown(window, bench, run),
+                "run",
+            ),
+            on_run(
+                "export_json", "Export as JSON…", "", lambda run: dialogs.runs.export_json(window, bench, run), "run"
+            ),
         ]
 
     def _people(self) -> list[Entry | None]:
-        bench = self._bench
+        bench, window = self._bench, self._window
         return [
             self._showing("thread", "Message this person", "Ctrl+M", lambda: bench.person),
             Entry(
@@ -123,16 +136,20 @@ class Actions(dict[str, QAction]):
                 self._inspect,
                 lambda: bench.person and bench.person.last_route,
             ),
-            self._on_person("edit_person", "Edit this person…", "F2", people.edit),
-            self._on_person("let_go", "Let this person go…", "", people.let_go),
+            self._on_person(
+                "edit_person", "Edit this person…", "F2", lambda *who: dialogs.people.edit(window, bench, *who)
+            ),
+            self._on_person(
+                "let_go", "Let this person go…", "", lambda *who: dialogs.people.let_go(window, bench, *who)
+            ),
             None,
-            self._on_floor("hire", "Hire…", "", partial(people.hire, self._window, bench)),
+            self._on_floor("hire", "Hire…", "", lambda opened: dialogs.people.hire(window, bench, opened)),
         ]
 
     def _view(self) -> list[Entry | None]:
         showing = self._showing
         return [
-            Entry("jump", "Jump to…", "Ctrl+K", lambda: Jump(self._window, self._bench, self.values())),
+            Entry("jump", "Jump to…", "Ctrl+K", lambda: dialogs.jump.Jump(self._window, self._bench, self.values())),
             None,
             showing("office", "Office", "Ctrl+1"),
             showing("review", "Review", "Ctrl+2"),
@@ -166,14 +183,12 @@ class Actions(dict[str, QAction]):
 
         return Entry(name, title, key, run, lambda: bench.current)
 
-    def _on_person(
-        self, name: str, title: str, key: str, act: Callable[[QMainWindow, Workbench, OpenFloor, Role], Work]
-    ) -> Entry:
+    def _on_person(self, name: str, title: str, key: str, act: Callable[[OpenFloor, Role], Work]) -> Entry:
         bench = self._bench
 
         def run() -> None:
             if bench.current and bench.person:
-                bench.tasks.spawn(act(self._window, bench, bench.current, bench.person.role))
+                bench.tasks.spawn(act(bench.current, bench.person.role))
 
         return Entry(name, title, key, run, lambda: bench.person)
 
@@ -193,7 +208,7 @@ class Actions(dict[str, QAction]):
 
     def _inspect(self) -> None:
         if (person := self._bench.person) and person.last_route:
-            inspect_route(self._window, self._bench, person.last_route)
+            dialogs.route.inspect_route(self._window, self._bench, person.last_route)
 
     def _set(self, theme: str) -> None:
         self._bench.tasks.spawn(self._bench.save_settings(edited(self._bench.engine.models.settings, {"theme": theme})))
@@ -207,7 +222,7 @@ class Actions(dict[str, QAction]):
             await close()
 
     async def _edit_pipelines(self, opened: OpenFloor) -> None:
-        PipelineSheet(self._window, self._bench, opened)
+        dialogs.pipelines.PipelineSheet(self._window, self._bench, opened)
 
     async def _export_csv(self, opened: OpenFloor) -> None:
         text = await self._bench.engine.insights.charges_csv(opened.floor)

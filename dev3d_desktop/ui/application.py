@@ -27,4 +27,5 @@ def _start() -> QApplication:
     surface.setSwapInterval(0)  # the engine shares this thread, so a frame must not wait for the display
     QSurfaceFormat.setDefaultFormat(surface)
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
     return QApplication(sys.argv[:1])

@@ -1,4 +1,4 @@
-"""The user's other programs, and their attention."""
+"""The user's other programs."""
 
 import asyncio
 import shutil
@@ -9,9 +9,7 @@ from typing import Literal
 
 from PySide6.QtCore import QProcess, QProcessEnvironment, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 
-from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.base import UserError
 
 Program = Literal["editor", "terminal", "file manager"]
@@ -44,24 +42,3 @@ async def open_folder(folder: Path, program: Program, key_variables: Iterable[st
             if process.startDetached():
                 return
     raise UserError(f"No {program} was found to start. The copy is in {folder}")
-
-
-class Notifier:
-    def __init__(self, window: QWidget) -> None:
-        self._window = window
-        self._tray: QSystemTrayIcon | None = None
-
-    def notify(self, asked: ev.Asked) -> None:
-        """Says nothing that a model wrote: notification services read markup, and show it on a locked screen."""
-        if QApplication.activeWindow():
-            return
-        QApplication.alert(self._window)
-        if QSystemTrayIcon.isSystemTrayAvailable():
-            if not self._tray:
-                self._tray = QSystemTrayIcon(self._window.windowIcon(), self._window)
-                self._tray.messageClicked.connect(self._window.activateWindow)
-                self._tray.activated.connect(self._window.activateWindow)
-                self._tray.show()
-            self._tray.showMessage(
-                "dev3d", f"A run waits for your {'answer' if asked.kind == 'question' else 'approval'}."
-            )

@@ -14,7 +14,6 @@ from typing import Any
 from PySide6.QtWidgets import QDialog, QWidget
 
 from dev3d_desktop.domain.base import UserError
-from dev3d_desktop.domain.floor_state import FloorState
 from dev3d_desktop.engine.facade import Engine
 from dev3d_desktop.ui.application import create_application
 from dev3d_desktop.ui.kit.sheets import Sheet
@@ -48,14 +47,11 @@ async def open_window(engine: Engine, project: Path | None = None, demo: bool = 
         await engine.start()
         apply_theme(engine.models.settings.theme)
         memory = Memory(engine.config_folder)
-        window = MainWindow(bench, FloorState("dev3d", await engine.floors.role_templates()))
+        window = MainWindow(bench)
         await _open_floors(bench, memory.projects, project, demo)
         memory.restore(window)
         bench.moved_on.connect(lambda: memory.keep(window))
-        # Not before: finding servers loads the HTTP stack, which would hold up the first frame.
-        window.office.view.first_frame.connect(lambda: tasks.spawn(engine.watch_servers()))
-        if demo:
-            window.office.view.first_frame.connect(lambda: tasks.spawn(bench.start_demo()))
+        window.first_frame.connect(lambda: tasks.spawn(_settle_in(window, demo)))
         bench.changed.emit()
         window.show()
         window.office.brief.setFocus()
@@ -85,6 +81,15 @@ async def _serve(engine: Engine, project: Path | None, demo: bool) -> int:
         await _explain_refusal(str(error))
         return BAD_SETTINGS
     return 0
+
+
+async def _settle_in(window: MainWindow, demo: bool) -> None:
+    """What would hold up the first frame."""
+    bench = window.bench
+    await window.office.move_in()
+    bench.tasks.spawn(bench.engine.watch_servers())
+    if demo:
+        await bench.start_demo()
 
 
 async def _open_floors(bench: Workbench, remembered: list[Path], project: Path | None, demo: bool) -> None:

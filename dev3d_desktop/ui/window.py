@@ -3,21 +3,19 @@
 import asyncio
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QCloseEvent, QGuiApplication
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabWidget
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QPaintEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabWidget, QWidget
 
-from dev3d_desktop.domain.floor_state import FloorState
+from dev3d_desktop.ui import pages
 from dev3d_desktop.ui.actions import Actions
-from dev3d_desktop.ui.desktop import Notifier
 from dev3d_desktop.ui.kit.dock import Dock
-from dev3d_desktop.ui.kit.theme import apply_theme, colours
+from dev3d_desktop.ui.kit.later import Later
+from dev3d_desktop.ui.kit.theme import apply_theme
 from dev3d_desktop.ui.kit.widgets import GAP, column, framed
 from dev3d_desktop.ui.model.workbench import Workbench
-from dev3d_desktop.ui.pages.activity import ActivityPage
-from dev3d_desktop.ui.pages.costs import CostsPage
+from dev3d_desktop.ui.notifications import Notifier
 from dev3d_desktop.ui.pages.office import OfficePage
-from dev3d_desktop.ui.pages.review import ReviewPage
 from dev3d_desktop.ui.panels.header import Header
 from dev3d_desktop.ui.panels.inbox import Inbox
 from dev3d_desktop.ui.panels.notices import Notices
@@ -33,22 +31,47 @@ _DETAILS = {"run": "Run", "person": "Person", "thread": "Thread"}
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, bench: Workbench, lobby: FloorState) -> None:
+    first_frame = Signal()
+
+    def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self.bench, self.closed = bench, asyncio.Event()
+        self._drawn = False
         self.commands = commands = Actions(self, bench)
         self.header, self.notices = Header(bench, commands), Notices(bench, commands)
-        self.office, self.review = OfficePage(bench, commands, lobby), ReviewPage(bench, commands)
-        self.activity, self.costs = ActivityPage(bench), CostsPage(bench, commands)
+        self.office, self.run = OfficePage(bench, commands), RunPanel(bench, commands)
         self.org, self.inbox = OrgChart(bench), Inbox(bench)
-        self.run, self.person = RunPanel(bench, commands), PersonPanel(bench, commands)
-        self.chat = ThreadPanel(bench)
-        self.pages, self.details = QStackedWidget(), QTabWidget()
+        self._review = Later(lambda: pages.review.ReviewPage(bench, commands))
+        self._activity = Later(lambda: pages.activity.ActivityPage(bench))
+        self._costs = Later(lambda: pages.costs.CostsPage(bench, commands))
+        self._person = Later(lambda: PersonPanel(bench, commands))
+        self._chat = Later(lambda: ThreadPanel(bench))
+        self._stack, self.details = QStackedWidget(), QTabWidget()
         self._place_parts()
-        self._notifier = Notifier(self)
+        self._notifier = Notifier(self, bench.tasks)
         self._connect_parts()
         self._on_settings_changed()
         self._on_floors_changed()
+
+    @property
+    def review(self) -> "pages.review.ReviewPage":
+        return self._review.content
+
+    @property
+    def activity(self) -> "pages.activity.ActivityPage":
+        return self._activity.content
+
+    @property
+    def costs(self) -> "pages.costs.CostsPage":
+        return self._costs.content
+
+    @property
+    def person(self) -> PersonPanel:
+        return self._person.content
+
+    @property
+    def chat(self) -> ThreadPanel:
+        return self._chat.content
 
     def bring_forward(self, part: str, at: str = "") -> None:
         if part in _PAGES:
@@ -61,8 +84,8 @@ class MainWindow(QMainWindow):
                 "note": (self.commands["run"].trigger, self.run.note.setFocus),
                 "org": (self.docks["org"].show, self.org.tree.setFocus),
                 "inbox": (self.docks["inbox"].show, self.inbox.focus_first),
-                "waiting": (self.commands["office"].trigger, self.office.view.go_to_longest_waiting),
-                "whole_floor": (self.commands["office"].trigger, self.office.view.reset_camera),
+                "waiting": (self.commands["office"].trigger, self.office.go_to_longest_waiting),
+                "whole_floor": (self.commands["office"].trigger, self.office.see_whole_floor),
                 "layout": (self.arrange_docks,),
             }
             for step in others[part]:
@@ -76,19 +99,26 @@ class MainWindow(QMainWindow):
         widths = [max(232, self.width() // 7), max(340, self.width() // 4)]
         self.resizeDocks([self.docks["org"], self.docks["details"]], widths, Qt.Orientation.Horizontal)
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._drawn:
+            self._drawn = True
+            QTimer.singleShot(0, self, self.first_frame.emit)  # by then it has reached the screen
+
     def closeEvent(self, event: QCloseEvent) -> None:
         # Left open until the engine has paused its runs. Accepting would let Cmd-Q stop the loop under it.
         event.ignore()
         self.closed.set()
 
     def _place_parts(self) -> None:
-        for page, title in zip((self.office, self.review, self.activity, self.costs), _PAGES.values(), strict=True):
-            self.pages.addWidget(page)
+        middles: list[QWidget] = [self.office, self._review, self._activity, self._costs]
+        for page, title in zip(middles, _PAGES.values(), strict=True):
+            self._stack.addWidget(page)
             self.header.tabs.addTab(title)
-        for panel, title in zip((self.run, self.person, self.chat), _DETAILS.values(), strict=True):
+        sides: list[QWidget] = [self.run, self._person, self._chat]
+        for panel, title in zip(sides, _DETAILS.values(), strict=True):
             self.details.addTab(panel, title)
         self.details.setAccessibleName("Details")
-        middle = column(self.header, self.notices, self.pages, gap=6, margin=GAP, grow=self.pages)
+        middle = column(self.header, self.notices, self._stack, gap=6, margin=GAP, grow=self._stack)
         self.setCentralWidget(framed(middle))
         self.statusBar().addWidget(Status(self.bench), 1)
         self.statusBar().setSizeGripEnabled(False)
@@ -109,14 +139,14 @@ class MainWindow(QMainWindow):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._on_settings_changed)
         if isinstance(application := QGuiApplication.instance(), QGuiApplication):
             application.applicationStateChanged.connect(self._on_application_state)
-        self.header.tabs.currentChanged.connect(self.pages.setCurrentIndex)
+        self.header.tabs.currentChanged.connect(self._on_page_chosen)
         self.inbox.counted.connect(self._on_inbox_counted)
         self.org.hire_wanted.connect(self.commands["hire"].trigger)
         self.org.menu_wanted.connect(lambda at: self.commands.menus["People"].popup(at))
 
     def _show_details(self, part: str, at: str) -> None:
         self.docks["details"].show()
-        if part == "person" and at and self.details.currentWidget() is self.chat:
+        if part == "person" and at and self.details.currentWidget() is self._chat:
             return  # picking someone else goes to their thread
         self.details.setCurrentIndex(list(_DETAILS).index(part))
         if part == "thread":
@@ -125,6 +155,11 @@ class MainWindow(QMainWindow):
             panel = self.run if part == "run" else self.chat
             panel.refresh()
             panel.transcript.go_to_turn(at)
+
+    def _on_page_chosen(self, number: int) -> None:
+        self._stack.setCurrentIndex(number)
+        self.bench.page = list(_PAGES)[number]
+        self.bench.touch()
 
     def _on_application_state(self, state: Qt.ApplicationState) -> None:
         if state == Qt.ApplicationState.ApplicationActive:
@@ -141,8 +176,6 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(f"{opened.state.name}{' (demo)' * opened.floor.demo} – dev3d" if opened else "dev3d")
 
     def _on_settings_changed(self) -> None:
-        settings = self.bench.engine.models.settings
-        apply_theme(settings.theme)
-        self.office.view.set_dark(colours().dark)
-        self.office.view.set_reduced_motion(settings.reduced_motion)
+        apply_theme(self.bench.engine.models.settings.theme)
+        self.office.follow_settings()
         self.bench.touch()

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dev3d_desktop.domain.company import Company
+from dev3d_desktop.office.layout import seating_of
 from dev3d_desktop.office.parts import bounds
 from dev3d_desktop.office.paths import Paths
 from dev3d_desktop.office.plan import FloorPlan
@@ -50,7 +51,7 @@ def assert_walkable(plan, paths, desk, seat):
 
 @pytest.mark.parametrize("headcount", [1, 13, 200])
 def test_everyone_has_a_clear_path_to_the_meeting_room(headcount):
-    plan = FloorPlan(company_of(headcount))
+    plan = FloorPlan(seating_of(company_of(headcount)))
     paths = Paths(plan)
     for number, desk in enumerate(plan.desks.values()):
         for seat in plan.meeting_seats if headcount < 200 else [plan.meeting_seats[number % 8]]:
@@ -60,7 +61,7 @@ def test_everyone_has_a_clear_path_to_the_meeting_room(headcount):
 @settings(max_examples=25)
 @given(companies(), st.data())
 def test_no_path_crosses_a_wall_or_a_desk(company, data):
-    plan = FloorPlan(company)
+    plan = FloorPlan(seating_of(company))
     paths, seat = Paths(plan), data.draw(st.sampled_from(plan.meeting_seats))
     desks = list(plan.desks.values())
     for desk in [desks[0], desks[-1], *data.draw(st.lists(st.sampled_from(desks), min_size=6, max_size=6))]:
@@ -70,7 +71,7 @@ def test_no_path_crosses_a_wall_or_a_desk(company, data):
 @settings(max_examples=15)
 @given(companies())
 def test_everyone_has_a_desk_that_touches_no_other_and_no_wall(company):
-    plan = FloorPlan(company)
+    plan = FloorPlan(seating_of(company))
     assert plan.desks.keys() == company.by_id.keys()
     desks = np.array([each[1:] for each in plan.obstacles if each.piece == "desk"])
     solid = np.array([each[1:] for each in plan.obstacles if each.piece in ("desk", "wall")])
@@ -79,6 +80,6 @@ def test_everyone_has_a_desk_that_touches_no_other_and_no_wall(company):
 
 
 def test_a_walled_in_desk_has_no_path():
-    plan = FloorPlan(company_of(13))
+    plan = FloorPlan(seating_of(company_of(13)))
     plan.obstacles.append(plan.obstacles[0]._replace(west=0, east=plan.width, north=4.7, south=4.9))
     assert Paths(plan).between(plan.desks["qa-lead"], plan.meeting_seats[0]) is None

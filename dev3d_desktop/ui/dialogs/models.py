@@ -29,7 +29,11 @@ class ModelsTab(Panel):
         super().__init__(bench)
         self.table = catalog_table()
         self.correct = button("Correct…", self._on_correct)
-        hint = label("Correct a model's tier, window or price where its server is wrong or silent.", "faint", wrap=True)
+        hint = label(
+            "Correct a model's tier, window or price where its server is wrong or silent. Saved as you go.",
+            "faint",
+            wrap=True,
+        )
         self.setLayout(column(self.table, row(hint, self.correct, grow=hint)))
         self.table.opened.connect(self._on_correct)
         self.table.moved.connect(self.refresh)

@@ -27,7 +27,7 @@ class Listed:
 
 
 _COLUMNS: list[Column[Listed]] = [
-    Column("Name", lambda each: each.id, 100),
+    Column("Name", lambda each: each.id, 150),
     Column("Kind", lambda each: each.kind, 140),
     Column("Address", lambda each: each.address, 200),
     Column("State", lambda each: each.state),
@@ -40,7 +40,13 @@ class ProvidersTab(Panel):
         self.discover = QCheckBox("Look for LM Studio, Ollama, llama-server and vLLM on this machine")
         self.table = Table("Providers", _COLUMNS, "No server was found, and none has been added.")
         self.edit, self.remove = button("Edit…", self._on_edit), button("Remove…", self._on_remove)
-        buttons = row(button("Add…", lambda: ProviderSheet(self, bench, None)), self.edit, self.remove, None)
+        buttons = row(
+            button("Add…", lambda: ProviderSheet(self, bench, None)),
+            self.edit,
+            self.remove,
+            None,
+            label("Saved as you go.", "faint"),
+        )
         self.setLayout(column(self.discover, self.table, buttons))
         self.discover.setChecked(self._settings.discover)
         self.discover.toggled.connect(self._on_discover)

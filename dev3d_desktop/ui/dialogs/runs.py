@@ -1,6 +1,7 @@
 """What needs a word with the user before it is done to a run."""
 
 import asyncio
+from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
@@ -9,6 +10,7 @@ from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.ui.kit.forms import Form, validated
 from dev3d_desktop.ui.kit.sheets import Sheet, confirm, save_as
 from dev3d_desktop.ui.kit.widgets import column, label
+from dev3d_desktop.ui.kit.words import requoted
 from dev3d_desktop.ui.model.run_commands import RunCommands
 from dev3d_desktop.ui.model.workbench import Workbench
 
@@ -26,17 +28,27 @@ async def resume(parent: QWidget, bench: Workbench, commands: RunCommands) -> No
         await commands.resume(validated(RunOptions, form.values))
 
     Sheet(parent, bench.tasks, "Resume the run").present(
-        column(label(run.result.summary, wrap=True), form), "Resume", go_on
+        column(label(requoted(run.result.summary), wrap=True), form), "Resume", go_on
     )
 
 
-async def apply(parent: QWidget, bench: Workbench, commands: RunCommands) -> None:
+async def apply(parent: QWidget, bench: Workbench, commands: RunCommands, files: Sequence[str] = ()) -> None:
     run = commands.run
     if run.verified:
-        await commands.apply()
+        await commands.apply(files)
         return
     text = f"{run.result.summary[:600] if run.result else 'The run did not finish.'}\n\nYou can undo it afterwards."
-    confirm(parent, bench.tasks, "Apply a change that is not verified?", text, "Apply anyway", commands.apply)
+    confirm(
+        parent, bench.tasks, "Apply a change that is not verified?", text, "Apply anyway", lambda: commands.apply(files)
+    )
+
+
+async def branch(parent: QWidget, bench: Workbench, commands: RunCommands) -> None:
+    form = Form({"branch": f"dev3d/{commands.run.id}"})
+    form.note("Your files, your index and the branch that you are on stay as they are.")
+    form.text("branch", "New branch", blank="").selectAll()
+    sheet = Sheet(parent, bench.tasks, "Commit the change on a new branch")
+    sheet.present(column(form), "Commit", lambda: commands.apply_as_branch(form.values["branch"]))
 
 
 async def discard(parent: QWidget, bench: Workbench, commands: RunCommands) -> None:

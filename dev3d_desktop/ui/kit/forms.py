@@ -1,5 +1,6 @@
 """Forms that edit the domain's types. Those types do the validating, so each rule is written once."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -24,6 +25,19 @@ def edited(original: Shape, changes: Mapping[str, Any]) -> Shape:
     return validated(type(original), {**original.model_dump(exclude_unset=True), **changes})
 
 
+def retitled(refusal: str, titles: Mapping[str, str]) -> str:
+    """A refusal names fields by their keys, and a form shows them under titles."""
+
+    def title(found: re.Match[str]) -> str:
+        if not (name := titles.get(found["field"] or found["word"])):
+            return found[0]
+        return f"{name}:" if found["field"] else f"“{name}”"
+
+    return re.sub(
+        r"(?:^|(?<=; ))(?:[^\s:]+\.)?(?P<field>[a-z_]+)(?:\.\d+)?:|\b(?P<word>[a-z]+_[a-z_]+)", title, refusal
+    )
+
+
 def as_options(values: Iterable[str], unset: str = "") -> list[tuple[str, str]]:
     """`unset` is the title of a first option that stands for None."""
     return [*([("", unset)] if unset else []), *((value, value) for value in values)]
@@ -36,6 +50,7 @@ class Form(QWidget):
         super().__init__()
         self._start = values
         self._readers: dict[str, Callable[[], Any]] = {}
+        self.titles: dict[str, str] = {}
         self._rows = QFormLayout(self)
         self._rows.setContentsMargins(0, 0, 0, 0)
         self._rows.setSpacing(GAP)
@@ -86,5 +101,5 @@ class Form(QWidget):
         self._rows.addRow(label(text, "faint", wrap=True))
 
     def _add(self, key: str, title: str, editor: QWidget, read: Callable[[], Any]) -> None:
-        self._readers[key] = read
+        self._readers[key], self.titles[key] = read, title
         self._rows.addRow(label(title), editor)

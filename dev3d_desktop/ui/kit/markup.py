@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from dev3d_desktop.ui.kit.syntax import coloured
 from dev3d_desktop.ui.kit.theme import colours, monospace
-from dev3d_desktop.ui.kit.words import revealed
+from dev3d_desktop.ui.kit.words import TICKED, revealed
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -19,6 +19,12 @@ LONGEST_SHOWN = 30_000
 def text(words: str, colour: str = "", *, bold: bool = False, small: bool = False) -> str:
     style = f"color:{colour};" * bool(colour) + "font-weight:600;" * bold + "font-size:12px;" * small
     return f'<span style="white-space:pre-wrap;{style}">{escape(_bounded(words))}</span>'
+
+
+def message(words: str) -> str:
+    """Text, with the commands that it quotes set as code."""
+    pieces = TICKED.split(_bounded(words))
+    return "".join(f"<code>{text(piece)}</code>" if number % 2 else text(piece) for number, piece in enumerate(pieces))
 
 
 def faint(words: str) -> str:

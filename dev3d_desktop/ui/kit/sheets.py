@@ -10,8 +10,10 @@ from shiboken6 import isValid
 
 from dev3d_desktop.atomic import write_atomically
 from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.ui.kit.forms import Form, retitled
 from dev3d_desktop.ui.kit.tasks import Tasks, Work
 from dev3d_desktop.ui.kit.widgets import MARGIN, button, column, label, row, say
+from dev3d_desktop.ui.kit.words import requoted
 
 
 class Sheet(QDialog):
@@ -45,7 +47,8 @@ class Sheet(QDialog):
 
     def complain(self, message: str) -> None:
         if isValid(self):
-            say(self.fault, message)
+            titles = {key: title for form in self.findChildren(Form) for key, title in form.titles.items()}
+            say(self.fault, retitled(message, titles))
         else:
             self.tasks.refused.emit(message)
 
@@ -63,7 +66,7 @@ class Sheet(QDialog):
 
 
 def confirm(parent: QWidget, tasks: Tasks, title: str, text: str, verb: str, act: Callable[[], Work]) -> None:
-    Sheet(parent, tasks, title).present(column(label(text, wrap=True)), verb, act)
+    Sheet(parent, tasks, title).present(column(label(requoted(text), wrap=True)), verb, act)
 
 
 def choose_folder(parent: QWidget, chosen: Callable[[Path], object]) -> None:

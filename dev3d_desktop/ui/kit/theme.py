@@ -38,7 +38,7 @@ class Colours:
 
 
 LIGHT = Colours(
-    dark=False, background="#f4f1ec", panel="#fbfaf7", raised="#ffffff", text="#2b2825", faint="#6f685f",
+    dark=False, background="#f4f1ec", panel="#fbfaf7", raised="#ffffff", text="#2b2825", faint="#6a635a",
     line="#e0dacf", link="#3a6695", tint="#e3eaf2", good="#2f7040", good_tint="#e2f0e0",
     warn="#85590a", warn_tint="#faedcf", bad="#ac3a32", bad_tint="#f9e3df",
 )  # fmt: skip

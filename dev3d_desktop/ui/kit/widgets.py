@@ -25,7 +25,7 @@ from PySide6.QtWidgets import (
 )
 
 from dev3d_desktop.ui.kit.theme import monospace, set_icon
-from dev3d_desktop.ui.kit.words import revealed, tooltip
+from dev3d_desktop.ui.kit.words import requoted, revealed, tooltip
 
 GAP = 8
 MARGIN = 12
@@ -56,7 +56,7 @@ def label(text: str = "", look: str = "", *, wrap: bool = False) -> QLabel:
 
 def say(widget: QLabel, text: str, look: str | None = None) -> None:
     """Shows the label only while it has something to say."""
-    widget.setText(text)
+    widget.setText(requoted(text))
     widget.setVisible(bool(text))
     if look is not None:
         set_look(widget, look)

@@ -31,6 +31,8 @@ class OpenFloor:
     state: FloorState
     history: list[RunSummary] = field(default_factory=list)
     queue: list[QueuedBrief] = field(default_factory=list)
+    draft: str = ""
+    """A brief that is still being written."""
     live: set[str] = field(default_factory=set)
     """The runs and threads that this process is driving."""
     left_unfinished: set[str] = field(default_factory=set)

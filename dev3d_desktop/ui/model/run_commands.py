@@ -1,17 +1,16 @@
 """What can be done to the run on show. Menus, buttons and the palette all ask here."""
 
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeVar
 
-from dev3d_desktop.domain.base import UserError
-from dev3d_desktop.domain.changes import Conflict, FileDiff
+from dev3d_desktop.domain.changes import Applied, Conflict, FileDiff
 from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.engine.runs import NO_CHANGES
 from dev3d_desktop.ui.kit.words import counted
-from dev3d_desktop.ui.model.workbench import Workbench
+from dev3d_desktop.ui.model.workbench import News, Workbench
 
 Result = TypeVar("Result")
 
@@ -27,11 +26,20 @@ class RunCommands:
         self.has_copy = self.can_discard and bool(run.base)
         self.can_undo = self.can_discard and bool(run.applies)
         self.can_apply = self.has_copy and run.head != (run.applies[-1].source if run.applies else run.base)
+        self.can_update = self.can_apply and not run.applies
+        self.can_branch = self.has_copy and run.head != run.base
+        self.can_check = self.has_copy and bool(run.check and run.check.checks)
         self.can_accept = self.can_discard and bool(run.result and run.result.altered_checks)
 
     @classmethod
     def of(cls, bench: Workbench) -> "RunCommands | None":
         return cls(bench, bench.run) if bench.run else None
+
+    @property
+    def applied_files(self) -> set[str]:
+        """Those whose change is in the user's folder as the run now has it."""
+        head, whole = self.run.saved.get("head"), self.run.last_move == "applied"
+        return {file for each in self.run.applies if whole or (head and each.at >= head.at) for file in each.files}
 
     async def pause(self) -> None:
         await self._engine.runs.pause(self.run.id)
@@ -57,19 +65,33 @@ class RunCommands:
         else:
             await self._in_turn(self._engine.runs.follow_up(self.run.id, text))
 
-    async def apply(self) -> None:
+    async def apply(self, files: Sequence[str] = ()) -> None:
         try:
-            applied = await self._in_turn(self._engine.changes.apply(self.run.id))
+            applied = await self._in_turn(self._engine.changes.apply(self.run.id, files))
         except Conflict as conflict:
-            way_on = " To get past it: Run > Redo it on my current files." if conflict.update_helps else ""
-            raise UserError(f"{conflict}{way_on}") from conflict
-        kind = "verified" if applied.verified else "unverified"
-        said = f"Applied the {kind} change to {counted(len(applied.files), 'file')}."
-        self._bench.told.emit(" ".join([said, *applied.notes]))
+            self._bench.told.emit(News(str(conflict), "bad", "update" if conflict.update_helps else ""))
+            return
+        said = [f"Applied the {_kind(applied)} change to {counted(len(applied.files), 'file')}.", *applied.notes]
+        news = News(" ".join(said), "warn", "check") if applied.unchecked_merge else News(" ".join(said))
+        self._bench.told.emit(news)
+
+    async def apply_as_branch(self, branch: str) -> None:
+        applied = await self._in_turn(self._engine.changes.apply_as_branch(self.run.id, branch))
+        said = f"Committed the {_kind(applied)} change on the branch {branch}."
+        self._bench.told.emit(News(" ".join([said, *applied.notes])))
+
+    async def check_project(self) -> None:
+        self._bench.told.emit(News("Running the check on a copy of your files…", "info"))
+        results = await self._in_turn(self._engine.changes.check_project(self.run.id))
+        if failed := next((each for each in results if not each.passed), None):
+            cause = failed.obstacle or ", ".join(failed.failures or ()) or failed.output.strip()[-300:]
+            self._bench.told.emit(News(f"`{failed.check}` fails on your files: {cause}", "bad"))
+        else:
+            self._bench.told.emit(News("The check passes on your files."))
 
     async def undo(self) -> None:
         files = await self._in_turn(self._engine.changes.undo(self.run.id))
-        self._bench.told.emit(f"Took the change back out of {counted(len(files), 'file')}.")
+        self._bench.told.emit(News(f"Took the change back out of {counted(len(files), 'file')}."))
 
     async def discard(self) -> None:
         await self._in_turn(self._engine.changes.discard(self.run.id))
@@ -85,3 +107,7 @@ class RunCommands:
         with closing(command):
             async with self._bench.turnstile:
                 return await command
+
+
+def _kind(applied: Applied) -> str:
+    return "verified" if applied.verified else "unverified"

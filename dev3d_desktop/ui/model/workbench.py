@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -23,6 +24,14 @@ _STREAM_MS = 120
 _UNFINISHED_RUNS_LOADED = 10
 
 
+@dataclass(frozen=True)
+class News:
+    text: str
+    look: str = "good"
+    next_action: str = ""
+    """The id of an action to offer beside it."""
+
+
 class Workbench(QObject):
     changed = Signal()
     """Batched, however many events came."""
@@ -37,7 +46,8 @@ class Workbench(QObject):
     """To another floor or run, so what was last said is stale."""
     returned = Signal()
     """The user is back from another program."""
-    told = Signal(str)
+    told = Signal(object)
+    """The `News` of a command."""
     wants = Signal(str, str)
     """A part of the window should come to the front: its name, and what to look at in it."""
 
@@ -47,6 +57,7 @@ class Workbench(QObject):
         self.floors: list[OpenFloor] = []
         self.current: OpenFloor | None = None
         self.selected = ""
+        self.page = "office"
         self.replay: Replay | None = None
         self.turnstile, self._saving = asyncio.Lock(), asyncio.Lock()
         self._change_timer = QTimer(self, singleShot=True, interval=_CHANGE_MS)

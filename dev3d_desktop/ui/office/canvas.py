@@ -4,7 +4,6 @@ import logging
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QOffscreenSurface, QOpenGLContext
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QWidget
 
@@ -15,19 +14,6 @@ if TYPE_CHECKING:
     from dev3d_desktop.render.renderer import Renderer
 
 log = logging.getLogger(__name__)
-
-
-def opengl_fault() -> str:
-    """Why the office cannot be drawn, or empty. Ask first: a failed OpenGL widget blanks its whole window."""
-    context, surface = QOpenGLContext(), QOffscreenSurface()
-    surface.create()
-    if not context.create() or not context.makeCurrent(surface):
-        return "This display offers no OpenGL 3.3 context."
-    context.doneCurrent()
-    version = (context.format().majorVersion(), context.format().minorVersion())
-    if context.isOpenGLES() or version < (3, 3):
-        return f"This display offers only OpenGL{' ES' * context.isOpenGLES()} {version[0]}.{version[1]}."
-    return ""
 
 
 class Canvas(QOpenGLWidget):

@@ -10,7 +10,8 @@ from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.floor_state import FloorState
 from dev3d_desktop.office.data import palette
 from dev3d_desktop.office.scene import Scene
-from dev3d_desktop.ui.office.canvas import Canvas, opengl_fault
+from dev3d_desktop.ui.office.canvas import Canvas
+from dev3d_desktop.ui.office.opengl import opengl_fault
 from dev3d_desktop.ui.office.pacer import Pacer
 from dev3d_desktop.ui.office.surface import Surface
 

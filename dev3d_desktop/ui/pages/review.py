@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget
 
 from dev3d_desktop.domain.changes import FileDiff
+from dev3d_desktop.ui import dialogs
 from dev3d_desktop.ui.kit.syntax import lexer_for
 from dev3d_desktop.ui.kit.table import ROW_HEIGHT, Column, Table
 from dev3d_desktop.ui.kit.theme import colours
@@ -31,13 +32,12 @@ from dev3d_desktop.ui.model.run_commands import RunCommands
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.pages.diff import DiffLine, DiffView, parse
 from dev3d_desktop.ui.panels.panel import Panel
-from dev3d_desktop.ui.panels.transcript import check_text, check_title, outcome
+from dev3d_desktop.ui.panels.run_cards import check_text, check_title, outcome, standing
 
 Comments = dict[tuple[str, DiffLine], str]
 _LEXERS_LOADED_AHEAD = 20
-_MORE = ("open_editor", "open_terminal", "open_copy", "update", "export_markdown", "export_json")
-_FILE_COLUMNS: list[Column[FileDiff]] = [
-    Column("", lambda file: file.path),
+_MORE = ("open_editor", "open_terminal", "open_copy", "update", "branch", "check", "export_markdown", "export_json")
+_FILE_FACTS: list[Column[FileDiff]] = [
     Column("", lambda file: file.kind, 72, lambda _: colours().faint),
     Column("", lambda file: f"+{file.added}", 64, lambda _: colours().good),
     Column("", lambda file: f"−{file.removed}", 64, lambda _: colours().bad),
@@ -48,12 +48,19 @@ class ReviewPage(Panel):
     def __init__(self, bench: Workbench, actions: Mapping[str, QAction]) -> None:
         super().__init__(bench)
         self.verdict = label(wrap=True)
-        self.files, self.diff = Table("Changed files", _FILE_COLUMNS, "Nothing has changed."), DiffView()
+        self._applied: set[str] = set()
+        columns: list[Column[FileDiff]] = [
+            Column("", lambda file: file.path),
+            Column("", lambda file: "✓ applied" * (file.path in self._applied), 84, lambda _: colours().link),
+        ]
+        self.files, self.diff = Table("Changed files", columns + _FILE_FACTS, "Nothing has changed."), DiffView()
         self.output = Verbatim("The check's output")
         self.comment = line_edit("Comment on the selected line")
         self.send_back = button("Send back", self._on_send_back)
+        self.apply_file = button("Apply this file", self._on_apply_file)
+        discard = action_button(actions["discard"], "Discard…")
+        # Only the first of these comes and goes, so that none slides under the pointer.
         self.buttons = {
-            "discard": action_button(actions["discard"], "Discard…"),
             "accept": action_button(actions["accept"], "Accept test edits"),
             "undo": action_button(actions["undo"], "Undo"),
             "apply": action_button(actions["apply"], "Apply", "primary"),
@@ -68,9 +75,13 @@ class ReviewPage(Panel):
         split.setStretchFactor(1, 1)
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Change or check")
-        self.tabs.addTab(framed(column(GAP, split, row(self.comment, self.send_back), grow=split)), "Change")
+        self.tabs.addTab(
+            framed(column(GAP, split, row(self.comment, self.send_back, self.apply_file), grow=split)), "Change"
+        )
         self.tabs.addTab(framed(column(GAP, self.output)), "Check")
-        self._body = framed(column(self.verdict, self.tabs, row(more, None, *self.buttons.values()), grow=self.tabs))
+        self._body = framed(
+            column(self.verdict, self.tabs, row(more, discard, None, *self.buttons.values()), grow=self.tabs)
+        )
         self._empty = empty_state(
             "Nothing to review", "A run's change shows here. Your folder stays as it is until you apply it."
         )
@@ -95,11 +106,13 @@ class ReviewPage(Panel):
         run = commands.run
         title, look = outcome(run.status, run.verified)
         look = "warn" if has_change and run.status == "done" and not run.verified else look
-        say(self.verdict, dotted(title, run.last_move, run.result.summary[:300] if run.result else ""), look)
+        say(self.verdict, dotted(title, standing(run), run.result.summary[:300] if run.result else ""), look)
         newest_first = [f"{check_title(check)}\n{check_text(check)}" for check in reversed(run.checks)]
         self.output.display("\n\n".join(newest_first) or "No check has run.")
         self.buttons["accept"].setVisible(commands.can_accept)
-        self.buttons["undo"].setVisible(commands.can_undo)
+        self._applied = commands.applied_files
+        self.files.viewport().update()
+        self._enable_apply_file()
         comments = len(self._comments[run.id])
         self.send_back.setText(f"Send back {counted(comments, 'comment')}" if comments else "Send back")
         self.send_back.setEnabled(bool(comments) and (commands.live or commands.can_follow_up))
@@ -129,6 +142,16 @@ class ReviewPage(Panel):
         self.diff.show_lines(path, self._lines.get(path, []))
         self._mark_comments()
         self._on_line_picked()
+        self._enable_apply_file()
+
+    def _enable_apply_file(self) -> None:
+        commands, file = RunCommands.of(self.bench), self.files.current
+        self.apply_file.setVisible(len(self.files.rows) > 1)
+        self.apply_file.setEnabled(bool(commands and commands.can_apply and file and file.path not in self._applied))
+
+    def _on_apply_file(self) -> None:
+        if (commands := RunCommands.of(self.bench)) and (file := self.files.current):
+            self.bench.tasks.spawn(dialogs.runs.apply(self, self.bench, commands, [file.path]))
 
     @property
     def _own_comments(self) -> Comments:

@@ -8,7 +8,7 @@ from PySide6.QtGui import QTextCursor
 from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.narration import dollars, first_line
 from dev3d_desktop.domain.settings import RunOptions
-from dev3d_desktop.ui.kit.forms import as_options, validated
+from dev3d_desktop.ui.kit.forms import as_options, retitled, validated
 from dev3d_desktop.ui.kit.widgets import (
     GAP,
     Choice,
@@ -50,12 +50,12 @@ class BriefBox(Panel):
         self.setLayout(column(self.queue, self.editor, options, self.outlook, gap=6, margin=GAP))
         self.setFocusProxy(self.editor)
         self._floor: OpenFloor | None = None
-        self._drafts: dict[OpenFloor | None, str] = {}
         self._outlook_of: object = None
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._look_ahead)
         for edit in (self.editor.textChanged, self.budget.textChanged, self.pipeline.activated, self.model.activated):
             edit.connect(lambda *_: self._pause.start())
+        self.editor.textChanged.connect(self._on_typed)
         self.editor.submitted.connect(self._on_start)
         self.editor.files_wanted.connect(lambda: bench.tasks.spawn(self._offer_files(), replacing=self.editor))
 
@@ -69,8 +69,8 @@ class BriefBox(Panel):
             return
         floor, catalog = opened.floor, self.bench.catalog
         if opened is not self._floor:
-            self._drafts[self._floor], self._floor = self.editor.text, opened
-            self.editor.setPlainText(self._drafts.pop(opened, ""))
+            self._floor = opened
+            self.editor.setPlainText(opened.draft)
         self.editor.setReadOnly(floor.demo)
         hint = "What should the company do? Name a file with @. Enter starts it."
         self.editor.setPlaceholderText(_DEMO_HINT if floor.demo else hint)
@@ -88,7 +88,10 @@ class BriefBox(Panel):
     def _options(self) -> RunOptions:
         typed = {"budget_usd": self.budget.text().strip(" $"), "minutes": self.minutes.text().strip()}
         chosen = {"pipeline": self.pipeline.value, "model": self.model.value, **typed}
-        return validated(RunOptions, {name: value for name, value in chosen.items() if value})
+        try:
+            return validated(RunOptions, {name: value for name, value in chosen.items() if value})
+        except UserError as refusal:
+            raise UserError(retitled(str(refusal), {"budget_usd": "Budget", "minutes": "Time limit"})) from refusal
 
     def _look_ahead(self) -> None:
         self.bench.tasks.spawn(self._forecast(), self.outlook.setText, replacing=self)
@@ -115,6 +118,10 @@ class BriefBox(Panel):
 
     async def _submit(self, opened: OpenFloor, text: str) -> None:
         await self.bench.submit(opened, QueuedBrief(text, self._options()))
+
+    def _on_typed(self) -> None:
+        if self._floor:
+            self._floor.draft = self.editor.text
 
     def _on_start(self) -> None:
         if (opened := self.bench.current) and self.start.isEnabled():

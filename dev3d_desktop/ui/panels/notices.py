@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QFrame
 
 from dev3d_desktop.domain.narration import first_line
 from dev3d_desktop.ui.kit.widgets import button, column, icon_button, label, row, set_look
+from dev3d_desktop.ui.kit.words import requoted
 from dev3d_desktop.ui.model.open_floor import OpenFloor
-from dev3d_desktop.ui.model.workbench import Workbench
+from dev3d_desktop.ui.model.workbench import News, Workbench
 from dev3d_desktop.ui.panels.panel import Panel
-from dev3d_desktop.ui.panels.welcome import HOW_TO_START_A_SERVER, usable_models
+from dev3d_desktop.ui.panels.welcome import how_to_get_a_model, usable_models
 
 
 class Notice(QFrame):
@@ -26,7 +27,7 @@ class Notice(QFrame):
 
     def display(self, text: str, look: str = "info", verb: str = "", act: Callable[[], object] | None = None) -> None:
         self._act = act
-        self.text.setText(text[:600])
+        self.text.setText(requoted(text[:600]))
         self.button.setText(verb)
         self.button.setVisible(bool(act))
         set_look(self, look)
@@ -42,7 +43,7 @@ class Notices(Panel):
         self.message = Notice(self._clear)
         self.standing = Notice(self._dismiss)
         self.setLayout(column(self.standing, self.message, gap=4))
-        bench.told.connect(lambda text: self.message.display(text, "good"))
+        bench.told.connect(self._on_news)
         bench.tasks.refused.connect(lambda text: self.message.display(text, "bad"))
         bench.moved_on.connect(self._clear)
 
@@ -55,8 +56,13 @@ class Notices(Panel):
         stopped = next((run for run in resumable if run.id in opened.left_unfinished - self._dismissed), None)
         if catalog and not opened.floor.demo and not usable_models(catalog) and "server" not in self._dismissed:
             self._standing_key = "server"
-            problem = next((server.problem for server in catalog.servers if server.problem), HOW_TO_START_A_SERVER)
-            self.standing.display(f"No model is ready. {problem}", "warn", "Demo", self._actions["demo"].trigger)
+            if problem := next((server.problem for server in catalog.servers if server.problem), ""):
+                self.standing.display(
+                    f"No model is ready. {problem}", "warn", "Settings…", self._actions["settings"].trigger
+                )
+            else:
+                advice = f"No model is ready. {how_to_get_a_model(self.bench)}"
+                self.standing.display(advice, "warn", "Add a provider…", self._actions["add_provider"].trigger)
         elif stopped:
             self._standing_key = stopped.id
             text = f"“{first_line(stopped.brief, 60)}” was {opened.status_of(stopped)}. Its work is kept."
@@ -70,6 +76,12 @@ class Notices(Panel):
         await self.bench.show_run(opened, run_id)
         self._actions["resume"].setEnabled(True)  # its own refresh is still to come
         self._actions["resume"].trigger()
+
+    def _on_news(self, news: News) -> None:
+        if action := self._actions.get(news.next_action):
+            self.message.display(news.text, news.look, action.iconText(), action.trigger)
+        else:
+            self.message.display(news.text, news.look)
 
     def _clear(self) -> None:
         self.message.hide()

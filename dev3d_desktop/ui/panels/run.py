@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from dev3d_desktop.domain.changes import RunSummary
 from dev3d_desktop.domain.narration import dollars, first_line
+from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.ui.kit.theme import colours
 from dev3d_desktop.ui.kit.widgets import (
     MARGIN,
@@ -26,7 +27,8 @@ from dev3d_desktop.ui.kit.words import dotted, tooltip
 from dev3d_desktop.ui.model.run_commands import RunCommands
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel
-from dev3d_desktop.ui.panels.transcript import Transcript, outcome
+from dev3d_desktop.ui.panels.run_cards import outcome, standing
+from dev3d_desktop.ui.panels.transcript import Transcript
 
 
 class RunPanel(Panel):
@@ -74,13 +76,13 @@ class RunPanel(Panel):
             self.history.choose(run.id)
         say(self.status, *outcome(run.status if self.bench.replay else opened.status_of(run), run.verified))
         stage = next((kind for kind, status in run.stages.items() if status == "running"), "")
-        self.facts.setText(dotted(dollars(run.spent_usd), run.last_move or stage or run.pipeline))
-        self.stages.display(dict(run.stages.items()))
+        self.facts.setText(dotted(dollars(run.spent_usd), standing(run) or stage or run.pipeline))
+        self.stages.display(_stages(run))
         self.transcript.show_run(run)
         for name in ("pause", "cancel"):
             self.buttons[name].setVisible(commands.live)
         self.buttons["resume"].setVisible(commands.can_resume)
-        self.buttons["review"].setVisible(commands.can_apply)
+        self.buttons["review"].setVisible(commands.can_apply and self.bench.page != "review")
         self.note.setVisible(commands.live or commands.can_follow_up)
         hint = "Steer them" if commands.live else "Resume with a note" if commands.can_resume else "Send a follow-up"
         self.note.setPlaceholderText(f"{hint}…")
@@ -122,6 +124,14 @@ class StageBar(QWidget):
             for number, status in enumerate(self._stages.values()):
                 painter.setBrush(QColor(fills.get(status, theme.line)))
                 painter.drawRoundedRect(QRectF(number * step, 1, step - 3, 4), 2, 2)
+
+
+def _stages(run: RunState) -> dict[str, str]:
+    """A follow-up can fail after every stage has passed, and the bar must not then be all green."""
+    stages: dict[str, str] = dict(run.stages.items())
+    if run.status == "failed" and "failed" not in stages.values():
+        stages["outcome"] = "failed"
+    return stages
 
 
 def run_title(run: RunSummary) -> str:

@@ -12,6 +12,7 @@ from dev3d_desktop.ui.kit.cards import Card
 from dev3d_desktop.ui.kit.theme import colours
 from dev3d_desktop.ui.kit.words import counted, dotted, duration
 from dev3d_desktop.ui.model.open_floor import Stream
+from dev3d_desktop.ui.model.story import Stretch
 
 _STEPS_SHOWN = 6
 _LONGEST_UNFOLDED = 1200
@@ -34,13 +35,20 @@ class Folds:
         return handle + ((markup.markdown(body) if prose else markup.code(body)) if is_open else "")
 
 
-def turn_card(turn: TurnState, events: Sequence[ev.InTurn], name: str, folds: Folds, *, chat: bool = False) -> Card:
-    started, finished, theme = turn.started, turn.finished, colours()
-    key = started.turn_id
-    steps = list(_steps(key, events, folds))
+def turn_html(
+    turn: TurnState, stretch: Stretch, events: Sequence[ev.InTurn], name: str, folds: Folds, *, chat: bool
+) -> str:
+    started, finished, theme, key = turn.started, turn.finished, colours(), stretch.turn_id
+    steps = list(_steps(stretch, events, folds))
     if len(steps) > _STEPS_SHOWN + 1 and f"{key} steps" not in folds.opened:
         earlier = markup.link(counted(len(steps) - _STEPS_SHOWN, "earlier step"), f"fold {key} steps")
         steps = [markup.line(earlier), *steps[-_STEPS_SHOWN:]]
+    purpose = (
+        "goes on" if any(isinstance(each, ev.TurnStarted) for each in events[: stretch.start]) else started.purpose
+    )
+    work = markup.line(markup.text(name, bold=True), "" if chat else markup.faint(purpose)) + "".join(steps)
+    if stretch.end is not None:
+        return work
     said = ""
     if finished and finished.status != "done":
         said = markup.line(markup.text(finished.text or finished.status.capitalize(), theme.bad))
@@ -51,8 +59,7 @@ def turn_card(turn: TurnState, events: Sequence[ev.InTurn], name: str, folds: Fo
     cost = dotted(turn.route.tier, dollars(turn.cost_usd), duration(finished.seconds) if finished else "")
     footer = [markup.link(turn.model, f"route {key}"), markup.faint(cost)]
     footer += [markup.link("Copy", f"copy {key}")] if chat and finished else []
-    header = markup.line(markup.text(name, bold=True), "" if chat else markup.faint(started.purpose))
-    return Card(key, header + "".join(steps) + said + markup.line(*footer))
+    return work + said + markup.line(*footer)
 
 
 def stream_card(key: str, name: str, stream: Stream, *, whole: bool) -> Card:
@@ -64,17 +71,12 @@ def stream_card(key: str, name: str, stream: Stream, *, whole: bool) -> Card:
     return Card(f"live {key}", markup.line(markup.text(name, bold=True, small=True), markup.faint(dotted(doing, tail))))
 
 
-def own_card(key: str, title: str, text: str) -> Card:
-    heading = markup.line(markup.text(title, colours().link, bold=True, small=True))
-    return Card(key, heading + markup.line(markup.text(text)), colours().tint)
-
-
-def _steps(key: str, events: Sequence[ev.InTurn], folds: Folds) -> Iterator[str]:
+def _steps(stretch: Stretch, events: Sequence[ev.InTurn], folds: Folds) -> Iterator[str]:
     theme = colours()
     results = {event.call_id: event for event in events if isinstance(event, ev.ToolFinished)}
     activities = {event.call_id: event.activity for event in events if isinstance(event, ev.ToolStarted)}
-    for number, event in enumerate(events):
-        at = f"{key} {number}"
+    for number, event in enumerate(events[stretch.start : stretch.end], stretch.start):
+        at = f"{stretch.turn_id} {number}"
         match event:
             case ev.ModelReplied(aside=False):
                 if event.reasoning:

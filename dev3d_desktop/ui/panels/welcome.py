@@ -10,10 +10,6 @@ from dev3d_desktop.ui.kit.words import counted
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel
 
-HOW_TO_START_A_SERVER = (
-    "In LM Studio, download a model and start the server on the Developer tab. "
-    "For Ollama, start it and pull a model. Either is noticed within seconds."
-)
 _MODELS_NAMED = 4
 
 
@@ -24,7 +20,7 @@ class Welcome(Panel):
         self.found = label(wrap=True)
         self.open = action_button(actions["open"], "Open a project folder…", "primary")
         self.demo = action_button(actions["demo"], "Watch the demo")
-        buttons = row(self.open, self.demo, None, action_button(actions["settings"], "Add a provider…", "quiet"))
+        buttons = row(self.open, self.demo, None, action_button(actions["add_provider"], "Add a provider…", "quiet"))
         title = label("Give this company a project", "title")
         self.setLayout(column(title, self.found, buttons, gap=MARGIN, margin=16))
 
@@ -39,8 +35,16 @@ class Welcome(Panel):
             listed = ", ".join(names[:_MODELS_NAMED]) + "…" * (len(names) > _MODELS_NAMED)
             lines.append(server.problem or f"Found {server.id}, with {counted(len(names), 'model')}: {listed}")
         if not usable_models(catalog):
-            lines.append(f"No model server is ready. {HOW_TO_START_A_SERVER}")
+            lines.append(f"No model server is ready. {how_to_get_a_model(self.bench)}")
         self.found.setText("\n".join(lines))
+
+
+def how_to_get_a_model(bench: Workbench) -> str:
+    start = "In LM Studio, download a model and start the server on the Developer tab. For Ollama, pull a model."
+    found = (
+        "Either is noticed within seconds." if bench.engine.models.settings.discover else "Then add it as a provider."
+    )
+    return f"{start} {found}"
 
 
 def usable_models(catalog: Catalog) -> int:

@@ -3,35 +3,13 @@
 import asyncio
 import gc
 import inspect
-import os
-import sys
-import threading
-import traceback
-from pathlib import Path
 
 import pytest
 
-import dev3d_desktop
 from dev3d_desktop.ui.loop import run_on_qt_loop
 from tests.support.model_server import ModelServer
+from tests.ui.window.blocking import watching_for_blocking_calls
 from tests.ui.window.sample import Script, make_project
-
-_watched: list[str] = []
-_blocking: list[str] = []
-_APP, _TESTS = str(Path(dev3d_desktop.__file__).parent), str(Path(__file__).parents[2])
-_ALWAYS_BLOCKING = ("sqlite3.connect", "socket.getaddrinfo")
-
-
-def _audit(event, arguments):
-    if not _watched or threading.current_thread() is not threading.main_thread():
-        return
-    on_disk = event in ("open", "os.scandir", "os.listdir") and isinstance(arguments[0], str | os.PathLike)
-    if event in _ALWAYS_BLOCKING or (on_disk and os.fspath(arguments[0]).startswith(_watched[0])):
-        caller = [frame for frame in traceback.extract_stack()[:-1] if frame.filename.startswith((_APP, _TESTS))][-1:]
-        _blocking.extend(f"{event} at {at.filename}:{at.lineno}" for at in caller if at.filename.startswith(_APP))
-
-
-sys.addaudithook(_audit)
 
 
 def pytest_itemcollected(item):
@@ -39,12 +17,10 @@ def pytest_itemcollected(item):
 
 
 @pytest.fixture(autouse=True)
-def _on_a_real_display(qapp, tmp_path_factory, monkeypatch):
+def _on_a_real_display(qapp, monkeypatch):
     monkeypatch.setenv("DEV3D_DEMO_PACE", "0")
     qapp.setQuitOnLastWindowClosed(False)
-    _watched[:], _blocking[:] = [str(tmp_path_factory.getbasetemp())], []
     yield
-    _watched.clear()
     gc.collect()  # the old loop's timers must die on this thread
 
 
@@ -61,8 +37,9 @@ def pytest_pyfunc_call(pyfuncitem):
             _, leaked = await asyncio.wait(others, timeout=30)
             assert not leaked
 
-    run_on_qt_loop(test_and_look_for_leaks())
-    assert not _blocking
+    with watching_for_blocking_calls(pyfuncitem.funcargs["home"].parent) as calls:
+        run_on_qt_loop(test_and_look_for_leaks())
+    assert not calls
     return True
 
 

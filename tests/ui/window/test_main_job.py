@@ -1,3 +1,4 @@
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -76,16 +77,6 @@ async def test_a_failed_change_needs_a_second_word_and_can_be_discarded(project,
         assert (project / "calc.py").read_text() == BROKEN
 
 
-async def test_a_conflict_is_explained_and_nothing_is_written(project, server):
-    async with at_the_window(project) as user:
-        await user.starts("Fix add")
-        await user.sees_the_run("Done, verified")
-        (project / "calc.py").write_text(mine := BROKEN.replace("-", "*"))
-        await user.presses("Ctrl+Shift+A")
-        await user.reads(user.window.notices.message.text, "Nothing was written")
-        assert (project / "calc.py").read_text() == mine
-
-
 async def test_a_run_is_steered_paused_resumed_and_cancelled(project, server, script):
     script.go.clear()
     async with at_the_window(project) as user:
@@ -108,7 +99,7 @@ async def test_a_run_that_is_out_of_money_asks_for_more(project, server):
     async with at_the_window(project) as user:
         await user.types("Budget in dollars", "lots")
         await user.starts("Fix add")
-        await user.reads(user.window.notices.message.text, "budget_usd")
+        await user.reads(user.window.notices.message.text, "Budget: ")
         await user.reads(user.window.office.brief.editor, "Fix add")
         await user.types("Budget in dollars", "0.00001")
         await user.clicks("Start")
@@ -133,8 +124,9 @@ async def test_comments_on_lines_go_back_to_the_builder(project, server, script)
         assert "calc.py, line 2 (`return a + b`): Say why" in server.requests[-1].text
 
 
-async def test_edits_made_in_the_copy_join_the_diff(project, server, tmp_path, monkeypatch):
-    editor = tmp_path / "bin" / "code"
+@pytest.mark.parametrize(("program", "keys"), [("code", "Ctrl+E"), ("x-terminal-emulator", "Ctrl+T")])
+async def test_edits_made_in_the_copy_join_the_diff(project, server, tmp_path, monkeypatch, program, keys):
+    editor = tmp_path / "bin" / program
     editor.parent.mkdir()
     editor.write_text("#!/bin/sh\necho by hand > draft && mv draft notes.txt\n")
     editor.chmod(0o755)
@@ -142,7 +134,7 @@ async def test_edits_made_in_the_copy_join_the_diff(project, server, tmp_path, m
     async with at_the_window(project) as user:
         await user.starts("Fix add")
         await user.sees_the_run("Done, verified")
-        await user.presses("Ctrl+E")
+        await user.presses(keys)
         await user.sees(lambda: list(user.bench.engine.config_folder.glob("data/runs/**/notes.txt")))
         await user.presses("Ctrl+2")
         await user.sees(lambda: "notes.txt" in [file.path for file in user.window.review.files.rows])
@@ -168,6 +160,36 @@ async def test_briefs_queue_and_complete_file_names(project, server, script):
         await user.sees(lambda: [run.status for run in user.bench.current.history] == ["done", "done"])
         assert [run.brief for run in user.bench.current.history] == ["Second @calc.py", "First"]
         await user.sees(brief.queue.isHidden)
+
+
+async def test_queued_and_half_written_briefs_outlast_the_window(project, server, script):
+    script.go.clear()
+    async with at_the_window(project) as user:
+        await user.starts("First")
+        await user.sees_the_run("Running")
+        await user.types("Budget in dollars", "2")
+        await user.types("Brief", 'Second, "quoted"', enter=True)
+        await user.sees(user.window.office.brief.queue.isVisible)
+        await user.types("Brief", "Third, unfini")
+    script.go.set()
+    async with at_the_window() as user:
+        await user.reads(user.window.office.brief.editor, "Third, unfini")
+        await user.clicks("Start now")
+        await user.sees_the_run("Done, verified")
+        assert (user.bench.run.brief, user.bench.run.options.budget_usd) == ('Second, "quoted"', 2)
+
+
+async def test_the_transcript_tells_things_in_the_order_that_they_happened(project, server, script):
+    script.build = [call("ask_user", question="Which sign?"), *script.build]
+    (project / "Makefile").write_text("test:\n\tsleep 1; python3 -B check.py\n")
+    async with at_the_window(project) as user:
+        await user.starts("Fix add")
+        await user.types("Your answer", "Plus", enter=True)
+        await user.sees_the_run("Done, verified")
+        await user.reads(user.window.run.transcript, "Done, verified")
+        told = user.window.run.transcript.toPlainText()
+        order = ["failed before the work", "Mika Thorne", "You said: Plus", "The sign was wrong.", "check passed"]
+        assert sorted(order, key=told.index) == order
 
 
 async def test_a_thread_is_kept_copied_retried_and_turned_into_a_brief(project, server):

@@ -2,50 +2,23 @@ import re
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QTextDocument
-from PySide6.QtWidgets import (
-    QAbstractButton,
-    QAbstractItemView,
-    QAbstractSlider,
-    QComboBox,
-    QHeaderView,
-    QLabel,
-    QLineEdit,
-    QPlainTextEdit,
-    QScrollBar,
-    QTextEdit,
-    QWidget,
-)
+from PySide6.QtGui import QImage
 
 import dev3d_desktop.ui
+from dev3d_desktop.atomic import write_atomically
+from dev3d_desktop.office.data import palette
 from dev3d_desktop.ui.kit import markup
 from dev3d_desktop.ui.kit.cards import Card, CardView
 from dev3d_desktop.ui.kit.widgets import Verbatim
 from dev3d_desktop.ui.kit.words import tooltip
+from dev3d_desktop.ui.office.cards import Bubble, Style, Tag, bubble_card
 from dev3d_desktop.ui.pages.diff import parse
-from tests.support.model_server import call, say
-from tests.ui.window.sample import FIXED
-from tests.ui.window.user import at_the_window
-
-MARKED_UP = '<img src="a.png"><b>loud</b> ![pic](file:///a.png) [notes](file:///notes.txt) [act](do:00)'
-CONTROLS = (QAbstractButton, QAbstractItemView, QAbstractSlider, QComboBox, QLineEdit, QPlainTextEdit, QTextEdit)
+from dev3d_desktop.workspace.project import Project
+from tests.ui.window.blocking import watching_for_blocking_calls
+from tests.ui.window.looks import MARKED_UP, assert_loads_nothing, document_of
 
 
-def document_of(html):
-    document = QTextDocument()
-    document.setHtml(html)
-    return document
-
-
-def assert_loads_nothing(document):
-    formats = document.allFormats()
-    assert not any(each.isImageFormat() for each in formats)
-    links = [each.toCharFormat().anchorHref() for each in formats if each.isCharFormat()]
-    assert not [link for link in links if link.startswith("file:") or link == "do:00"]
-
-
-@pytest.mark.parametrize("render", [markup.markdown, markup.text, markup.code, tooltip])
+@pytest.mark.parametrize("render", [markup.markdown, markup.text, markup.code, markup.message, tooltip])
 def test_markup_from_a_model_stays_text(render):
     document = document_of(render(MARKED_UP))
     assert document.toPlainText().strip() == MARKED_UP
@@ -88,48 +61,21 @@ def test_no_source_starts_a_nested_event_loop():
     assert not [file.name for file in sources if nested.search(file.read_text(encoding="utf-8"))]
 
 
-def assert_plain_and_named(root):
-    for widget in root.findChildren(QWidget):
-        if not widget.isVisible() or widget.objectName().startswith("qt_"):
-            continue
-        if isinstance(widget, QLabel):
-            assert widget.textFormat() == Qt.TextFormat.PlainText, widget.text()
-        if isinstance(widget, QTextEdit):
-            assert_loads_nothing(widget.document())
-        assert_loads_nothing(document_of(widget.toolTip()))
-        if isinstance(widget, CONTROLS) and not isinstance(widget, QScrollBar | QHeaderView):
-            assert widget.accessibleName() or (isinstance(widget, QAbstractButton) and widget.text()), widget
+def test_a_bubble_draws_markup_as_characters_and_no_image(tmp_path):
+    def bubble(text):
+        speaker = Tag("Ada", "talking", "", "", selected=False, hovered=False)
+        return bubble_card(Bubble(speaker, text), Style(palette().themes["light"], 1, 11))
+
+    green = QImage(40, 40, QImage.Format.Format_RGB32)
+    green.fill(0xFF00FF00)
+    green.save(str(tmp_path / "a.png"))
+    drawn = bubble(f'<img src="{tmp_path}/a.png"> ![a](file://{tmp_path}/a.png)')
+    assert 0xFF00FF00 not in {drawn.pixel(x, y) for x in range(drawn.width()) for y in range(drawn.height())}
+    assert bubble("<i></i><b>loud</b>").width() > bubble("loud").width() + 50
 
 
-async def test_every_page_and_dialog_keeps_text_plain_and_names_its_controls(project, server, script):
-    script.chat = MARKED_UP
-    script.build = [call("write_file", path="calc.py", content=f"{FIXED}# {MARKED_UP}\n"), say(MARKED_UP)]
-    async with at_the_window(project) as user:
-        window = user.window
-        await user.starts(MARKED_UP)
-        await user.sees_the_run("Done, verified")
-        await user.clicks_link(window.run.transcript, "calc.py")
-        await user.reads(window.run.transcript, f"# {MARKED_UP}")
-        assert window.run.transcript.toPlainText().count(MARKED_UP) >= 3
-        await user.clicks_in_org_chart("backend-dev-1")
-        await user.reads(window.person.details, "<b>loud</b>")
-        await user.presses("Ctrl+M")
-        await user.types("Direct message", "Hello", enter=True)
-        await user.reads(window.chat.transcript, MARKED_UP)
-        for keys in ("Ctrl+2", "Ctrl+3", "Ctrl+4", "Ctrl+6", "Ctrl+7", "Ctrl+Shift+R", "Ctrl+Shift+L"):
-            await user.presses(keys)
-            assert_plain_and_named(window)
-        for words, title in {
-            "settings": "Settings",
-            "pipelines": "Pipelines",
-            "edit this": "Edit ",
-            "inspect": "Why",
-        }.items():
-            await user.jumps_to(f"action {words}")
-            dialog = await user.dialog(title)
-            for tab in range(dialog.tabs.count() if hasattr(dialog, "tabs") else 0):
-                await user.opens_tab(dialog.tabs.tabText(tab), dialog)
-                assert_plain_and_named(dialog)
-            assert_plain_and_named(dialog)
-            assert dialog.width() <= 1280 and dialog.height() <= 680
-            await user.finishes("Close" if title == "Why" else "Cancel")
+def test_a_blocking_call_on_the_loop_is_noticed(tmp_path):
+    with watching_for_blocking_calls(tmp_path) as calls:
+        write_atomically(tmp_path / "file", b"")
+        Project(tmp_path, tmp_path / "data", ()).visible_files()
+    assert {"open", "os.rename", "Popen.wait"} <= {each.split()[0] for each in calls}

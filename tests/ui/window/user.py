@@ -12,7 +12,7 @@ from dev3d_desktop.engine.facade import Engine
 from dev3d_desktop.ui.kit.markup import ACTION_SCHEME
 from dev3d_desktop.ui.main import open_window
 
-PATIENCE_S = 90
+PATIENCE_S = 15
 LEFT = Qt.MouseButton.LeftButton
 
 
@@ -24,7 +24,7 @@ async def at_the_window(project=None, demo=False, size=(1280, 720), still=True):
         if size:
             window.resize(*size)
             window.arrange_docks()
-        await user.sees(lambda: window.bench.catalog and window.office.view.canvas.renderer)
+        await user.sees(lambda: window.bench.catalog and window.office.view and window.office.view.canvas.renderer)
         if still:
             window.office.view.pacer.stop()
         await user.returns_to(window)

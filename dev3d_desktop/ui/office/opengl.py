@@ -1,0 +1,31 @@
+"""Whether this display can draw the office, and making room for it in a window that is already open."""
+
+from functools import cache
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext
+from PySide6.QtOpenGLWidgets import QOpenGLWidget
+from PySide6.QtWidgets import QWidget
+
+
+@cache
+def opengl_fault() -> str:
+    """Why the office cannot be drawn, or empty. Ask first: a failed OpenGL widget blanks its whole window."""
+    context, surface = QOpenGLContext(), QOffscreenSurface()
+    surface.create()
+    if not context.create() or not context.makeCurrent(surface):
+        return "This display offers no OpenGL 3.3 context."
+    context.doneCurrent()
+    version = (context.format().majorVersion(), context.format().minorVersion())
+    if context.isOpenGLES() or version < (3, 3):
+        return f"This display offers only OpenGL{' ES' * context.isOpenGLES()} {version[0]}.{version[1]}."
+    return ""
+
+
+def prepare_for_opengl(site: QWidget) -> None:
+    """Call before the window shows. Qt would otherwise destroy and remake it when an OpenGL widget joins `site`."""
+    if QGuiApplication.platformName() == "xcb":
+        # In a system window of its own, the office's frames also leave the rest of the window alone.
+        site.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
+    elif not opengl_fault():
+        QOpenGLWidget(site).hide()

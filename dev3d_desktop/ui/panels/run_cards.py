@@ -1,0 +1,75 @@
+"""What happens to a run outside its turns, as cards."""
+
+from collections.abc import Callable
+
+from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.narration import outcome_label
+from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.ui.kit import markup
+from dev3d_desktop.ui.kit.cards import Card
+from dev3d_desktop.ui.kit.theme import colours
+from dev3d_desktop.ui.kit.words import counted, duration
+from dev3d_desktop.ui.panels.turn_cards import Folds
+
+
+def run_card(key: str, event: ev.Event, run: RunState, folds: Folds, name_of: Callable[[str], str]) -> Card:
+    theme = colours()
+    match event:
+        case ev.RunStarted():
+            return _own_card(key, "Your brief", event.brief)
+        case ev.RunResumed() if event.follow_up:
+            return _own_card(key, "You" if run.is_thread else "Your follow-up", event.follow_up)
+        case ev.RunResumed():
+            return _own_card(key, "You", "Redo it on my current files.")
+        case ev.RunSteered():
+            return _own_card(key, "Your note", event.note)
+        case ev.ChangeMoved():
+            return Card(key, markup.line(markup.text(_moved(event), theme.link, bold=True, small=True)), theme.tint)
+        case ev.HandedOff():
+            title = f"{event.name}, from {name_of(event.employee)}"
+            return Card(key, folds.fold(key, title, event.text, prose=True, colour=theme.link))
+        case ev.Asked():
+            said = [markup.faint(f"You said: {run.answers[event.key]}")] if event.key in run.answers else []
+            lines = markup.text(event.title, theme.warn, bold=True, small=True), markup.text(event.subject), *said
+            return Card(key, "".join(map(markup.line, lines)), theme.warn_tint)
+        case ev.CheckChosen():
+            checks = "; ".join(map(str, event.checks))
+            return Card(key, markup.line(markup.faint(f"Check: {checks}" if checks else "There is no check.")))
+        case ev.CheckFinished():
+            colour = theme.faint if event.baseline else theme.good if event.result.passed else theme.bad
+            return Card(key, folds.fold(key, check_title(event), check_text(event), colour=colour))
+    assert isinstance(event, ev.RunFinished)
+    title, look = outcome(event.status, event.verified)
+    heading = markup.line(markup.text(title, getattr(theme, look, theme.link), bold=True, small=True))
+    return Card(key, heading + markup.line(markup.message(event.summary)), getattr(theme, f"{look}_tint", theme.tint))
+
+
+def outcome(status: str, verified: bool) -> tuple[str, str]:
+    """A title and a look."""
+    looks = {"failed": "bad", "paused": "warn", "interrupted": "warn"}
+    return outcome_label(status, verified).capitalize(), "good" if verified else looks.get(status, "info")
+
+
+def standing(run: RunState) -> str:
+    """Where the change stands. Discarding takes nothing back out of the user's folder."""
+    return "applied, copy discarded" if run.last_move == "discarded" and run.applies else run.last_move
+
+
+def check_title(check: ev.CheckFinished) -> str:
+    when = "before the work" if check.baseline else f"in {duration(check.result.seconds)}"
+    return f"The check {'passed' if check.result.passed else 'failed'} {when}"
+
+
+def check_text(check: ev.CheckFinished) -> str:
+    return "\n".join(part for part in (f"$ {check.result.check}", check.result.obstacle, check.result.output) if part)
+
+
+def _own_card(key: str, title: str, text: str) -> Card:
+    heading = markup.line(markup.text(title, colours().link, bold=True, small=True))
+    return Card(key, heading + markup.line(markup.text(text)), colours().tint)
+
+
+def _moved(move: ev.ChangeMoved) -> str:
+    files = move.files[0] if len(move.files) == 1 else counted(len(move.files), "file")
+    said = {"applied": f"You applied the change to {files}.", "undone": f"You took it back out of {files}."}
+    return said.get(move.action, "You discarded the run's copy.")
