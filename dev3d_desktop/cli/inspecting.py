@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import click
 from pydantic import ValidationError
 
+from dev3d_desktop.cli.hints import hinted
 from dev3d_desktop.cli.terminal import FOLDER, json_option, project_option, say, say_json, table, warn, with_engine
 from dev3d_desktop.cli.watching import print_line, print_outcome
 from dev3d_desktop.domain import events as ev
@@ -148,6 +149,7 @@ def _read_request(file: BinaryIO) -> RouteRequest:
 
 def _print_route(decision: Route) -> None:
     say(f"{decision.model} ({decision.tier})", "green")
+    say(f"{decision.gist}\n\nIn full:")
     for clause in decision.reason.split(CLAUSE_BREAK):
         say(f"  {clause}")
     if complexity := decision.complexity:
@@ -190,7 +192,9 @@ def models(as_json: bool) -> int:
             warn("No model was found. Start LM Studio's server or Ollama; `dev3d doctor` says more.")
         for server in catalog.servers:
             if server.problem:
-                warn(server.problem)
+                warn(hinted(server.problem, server.remedy))
+        if remedy := catalog.price_remedy:
+            warn(hinted("An unpriced model gets no work.", remedy))
 
     return with_engine(show_models)
 
@@ -215,7 +219,7 @@ def doctor(project: Path | None) -> int:
         findings = await engine.doctor(project or (None if Path.home().is_relative_to(Path.cwd()) else Path()))
         for finding in findings:
             say(f"{finding.level:<8}", _LEVEL_COLOURS[finding.level], newline=False)
-            say(f"{finding.subject}: {finding.text}")
+            say(f"{finding.subject}: {hinted(finding.text, finding.remedy)}")
         return int(any(finding.level == "problem" for finding in findings))
 
     return with_engine(examine)

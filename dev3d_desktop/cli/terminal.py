@@ -9,6 +9,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from dev3d_desktop.cli.hints import hinted
+from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.remedies import Remediable
+
 if TYPE_CHECKING:
     from dev3d_desktop.engine.facade import Engine
 
@@ -52,6 +56,8 @@ def with_engine(command: "Callable[[Engine], Awaitable[int | None]]", *, attende
         try:
             await engine.start()
             return await command(engine) or 0
+        except Remediable as error:
+            raise UserError(hinted(str(error), error.remedy)) from error
         finally:
             await engine.aclose()
 

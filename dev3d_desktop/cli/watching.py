@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from dev3d_desktop.cli.hints import hinted
 from dev3d_desktop.cli.terminal import harmless, say, say_json, warn
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.base import UserError
@@ -66,7 +67,10 @@ class Watcher:
             say("" if self._streamed.strip() else result.summary)
         elif self._conversation:
             needs_approval = result.waits_for == "approval"
-            warn(result.summary + "\nAsk again on a terminal, or with --approve all." * needs_approval)
+            warn(
+                hinted(result.summary, result.remedy)
+                + "\nAsk again on a terminal, or with --approve all." * needs_approval
+            )
         else:
             print_outcome(result, applied=applied, flags=flags)
         return EXIT_STATUS[result.status]
@@ -154,7 +158,7 @@ def print_outcome(result: ev.RunFinished, *, applied: bool = False, flags: str =
     label = "answered" if answered else outcome_label(result.status, result.verified)
     colour = _COLOURS[result.status if result.verified or answered or result.status != "done" else "paused"]
     say(f"\n{label.capitalize()} ({dollars(result.spent_usd)})", colour)
-    say(result.summary)
+    say(hinted(result.summary, result.remedy))
     run = result.run_id
     if result.files:
         more = f" and {len(result.files) - 8} more" if len(result.files) > 8 else ""

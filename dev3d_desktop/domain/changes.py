@@ -5,6 +5,7 @@ from typing import Literal
 
 from dev3d_desktop.domain.base import Frozen, UserError
 from dev3d_desktop.domain.events import RunStatus
+from dev3d_desktop.domain.remedies import Remedy
 
 
 @dataclass(frozen=True)
@@ -80,3 +81,4 @@ class Finding:
     subject: str
     level: Literal["ok", "warning", "problem"]
     text: str
+    remedy: Remedy | None = None

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from dev3d_desktop.domain.base import Frozen
+from dev3d_desktop.domain.remedies import Remedy
 
 
 class ToolSpec(Frozen):
@@ -81,6 +82,7 @@ class ModelError(Exception):
         window: int | None = None,
         generated: bool = False,
         curable: bool = False,
+        remedy: Remedy | None = None,
     ) -> None:
         super().__init__(message)
         self.kind = kind
@@ -89,5 +91,6 @@ class ModelError(Exception):
         """The real context window, if the server's error named it."""
         self.curable = curable
         """A key, credit or some patience would cure it, so the run pauses instead of failing."""
+        self.remedy = remedy
         self.generated = generated
         """Whether the server took the request on, and so may bill it."""

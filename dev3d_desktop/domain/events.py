@@ -10,6 +10,7 @@ from dev3d_desktop.domain.base import Frozen
 from dev3d_desktop.domain.chat import Progress, ToolCall, Usage
 from dev3d_desktop.domain.checks import Check, CheckResult
 from dev3d_desktop.domain.company import StageKind, TurnKind
+from dev3d_desktop.domain.remedies import Remedy
 from dev3d_desktop.domain.routes import Basis, Catalog, Route, TaskClass
 from dev3d_desktop.domain.settings import RunOptions
 
@@ -58,6 +59,7 @@ class RunFinished(Stamped):
     spent_usd: float = 0
     summary: str
     waits_for: WaitsFor = ""
+    remedy: Remedy | None = None
     files: tuple[str, ...] = ()
     altered_checks: tuple[str, ...] = ()
     """Set only when these edits are all that keeps the run from being verified."""

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from dev3d_desktop.domain.base import AnyCase, Edited, Frozen
+from dev3d_desktop.domain.remedies import Remedy
 
 Tier = Annotated[Literal["nano", "small", "standard", "strong", "max"], AnyCase]
 TIERS: tuple[Tier, ...] = ("nano", "small", "standard", "strong", "max")
@@ -19,6 +20,8 @@ TaskClass = Annotated[
     ],
     AnyCase,
 ]  # fmt: skip
+
+Hindrance = Literal["disabled", "unpriced", "down", "not_offered", "unconfirmed"] | None
 
 CLAUSE_BREAK = " — "
 RIVALS_ON_RECORD = 24
@@ -53,7 +56,9 @@ class Model(Edited):
     remote: bool = False
     would_evict: bool = False
     unroutable: str = ""
-    """Why no turn may use it (disabled, unpriced, down), or empty."""
+    """Why no turn may use it, in words; or empty."""
+    hindrance: Hindrance = None
+    """The same, for code."""
 
     @property
     def provider(self) -> str:
@@ -62,6 +67,13 @@ class Model(Edited):
     @property
     def mean_price(self) -> float:
         return (self.input_price + self.output_price) / 2
+
+    @property
+    def free(self) -> bool:
+        return not self.worst_cost(1, 1)
+
+    def hindered(self, hindrance: Hindrance, words: str) -> Self:
+        return self.model_copy(update={"hindrance": hindrance, "unroutable": words})
 
     def cost(self, input_tokens: int, output_tokens: int) -> float:
         return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
@@ -81,11 +93,21 @@ class Server(Frozen):
     remote: bool = False
     problem: str = ""
     """The cause and the cure if it cannot serve, or empty."""
+    remedy: Remedy | None = None
 
 
 class Catalog(Frozen):
     servers: tuple[Server, ...] = ()
     models: tuple[Model, ...] = ()
+
+    @property
+    def routable(self) -> list[Model]:
+        return [model for model in self.models if not model.unroutable]
+
+    @property
+    def price_remedy(self) -> Remedy | None:
+        unpriced = (model.id for model in self.models if model.hindrance == "unpriced")
+        return next((Remedy(kind="set_prices", subject=name) for name in unpriced), None)
 
 
 class Policy(Edited):
@@ -181,8 +203,10 @@ class Basis(Frozen):
     observed: dict[str, Observed] = {}
     only_model: str | None = None
     remote_allowed: bool = True
+    declined: tuple[str, ...] = ()
+    """Remote providers that the user has not approved for this run."""
     left_out: dict[str, str] = {}
-    """Reasons, by provider id or model id."""
+    """Models passed over to spread the load, each with its reason."""
     call_tokens: tuple[int, int] = (0, 0)
     """The most that the first call can read and write."""
 
@@ -209,6 +233,8 @@ class Route(Frozen):
     fitness: float
     score: float
     reason: str
+    gist: str = "The router chose it for this turn."
+    """The reason as one plain sentence. The default stands in where a stored route has none."""
     terms: dict[str, float] = {}
     fallbacks: tuple[str, ...] = ()
     considered: tuple[Considered, ...] = ()

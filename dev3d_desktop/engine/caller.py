@@ -7,14 +7,13 @@ from functools import partial
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.chat import ChatRequest, ModelError, Progress, Reply, Usage
-from dev3d_desktop.domain.routes import TIERS, Basis, Model
+from dev3d_desktop.domain.routes import TIERS, Model
 from dev3d_desktop.engine import locks, sizes
 from dev3d_desktop.engine.dispatch import Dispatcher, limits_of, out_of_money, providers_of
 from dev3d_desktop.engine.fitting import Window, make_room
 from dev3d_desktop.engine.job import Job
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.stops import Failed, Pause
-from dev3d_desktop.routing.pool import why_left_out
 from dev3d_desktop.store import ledger
 
 RETRIES = 2
@@ -27,7 +26,6 @@ USUAL_WINDOW = 8192
 class Caller:
     def __init__(self, run: Run, job: Job, dispatcher: Dispatcher) -> None:
         self._run, self._job, self._dispatcher = run, job, dispatcher
-        self._basis: Basis | None = None
         self.window = Window(USUAL_WINDOW, job.role.policy.max_output_tokens)
 
     async def call(self, request: Callable[[], ChatRequest]) -> None:
@@ -52,21 +50,19 @@ class Caller:
     async def _next_model(self, input_bound: int, refused: dict[str, ModelError]) -> Model:
         turn, dispatcher = self._run.state.turns[self._job.key], self._dispatcher
         models = {model.id: model for model in (await dispatcher.catalog()).models}
-        self._basis = await (
-            dispatcher.brought_up_to_date(self._basis, input_bound) if self._basis else dispatcher.basis(input_bound)
-        )
         # A server that is only restarting is worth waiting for, where the alternative is much weaker.
         chosen = models.get(turn.route.model)
-        is_down = bool(chosen and chosen.unroutable.startswith("down"))
+        is_down = bool(chosen and chosen.hindrance == "down")
         weakest = max(0, TIERS.index(turn.route.tier) - 1) if is_down else 0
         for name in dict.fromkeys((turn.model, turn.route.model, *turn.route.fallbacks)):
             model = models.get(name)
-            usable = model and name not in refused and not why_left_out(model, self._basis)
-            if model and usable and TIERS.index(model.tier) >= weakest and await dispatcher.consents_to(model):
+            suits = model and name not in refused and TIERS.index(model.tier) >= weakest
+            if model and suits and await dispatcher.may_call(model, input_bound):
                 return model
         if refused:
             causes = "; ".join(f"{name}: {error}" for name, error in refused.items())
-            raise Pause("environment", causes) if any(error.curable for error in refused.values()) else Failed(causes)
+            curable = next((error for error in refused.values() if error.curable), None)
+            raise Pause("environment", causes, curable.remedy) if curable else Failed(causes)
         if is_down:
             dispatcher.raise_floor(TIERS[weakest], f"routed again because {turn.route.model} is down")
         _, model = await dispatcher.route(input_bound)

@@ -1,8 +1,7 @@
 """Puts a turn to the router: which models it may use, and with how much money."""
 
-import hashlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.company import TurnKind
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.narration import dollars
+from dev3d_desktop.domain.remedies import Remedy
 from dev3d_desktop.domain.routes import RIVALS_ON_RECORD, TIERS, Ask, Basis, Catalog, Model, Needs, Policy, Route, Tier
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.engine.job import Job
@@ -18,15 +18,15 @@ from dev3d_desktop.engine.services import Services
 from dev3d_desktop.engine.stops import Pause
 from dev3d_desktop.providers.demo import DEMO_CATALOG, DemoProvider
 from dev3d_desktop.routing.complexity import STAGES, estimate
-from dev3d_desktop.routing.pool import UNAFFORDABLE, NoModel, decide, why_left_out
-from dev3d_desktop.store import documents, ledger, observations
+from dev3d_desktop.routing.pool import NoModel, decide, why_left_out
+from dev3d_desktop.store import ledger, observations
 from dev3d_desktop.store.floors import FloorFiles
+from dev3d_desktop.workspace.git import printable
 
 if TYPE_CHECKING:
     from dev3d_desktop.providers.pool import Providers
 
 BUSY = "its server is busier than one with an equal model"
-DECLINED = "remote, and not approved for this run"
 
 
 async def catalog_of(services: Services, *, demo: bool) -> Catalog:
@@ -43,14 +43,8 @@ def limits_of(run: Run) -> ledger.Limits:
     return ledger.Limits(earlier + run.floor.budget_for(run.state.options), run.floor.settings.monthly_budget_usd)
 
 
-async def basis_for(
-    services: Services,
-    floor: Floor,
-    options: RunOptions,
-    policy: Policy,
-    stage: TurnKind,
-    complexity: float,
-    needs: Needs,
+def basis_for(
+    floor: Floor, options: RunOptions, policy: Policy, stage: TurnKind, complexity: float, needs: Needs
 ) -> Basis:
     ask = Ask(
         task_class=STAGES[stage][0],
@@ -61,12 +55,12 @@ async def basis_for(
         needs=needs,
         rules=(*floor.settings.rules, *floor.plugin_rules),
     )
-    return Basis(
-        ask=ask,
-        observed={} if floor.demo else await services.database.read(observations.observed),
-        only_model=options.model,
-        remote_allowed=(options.remote or floor.settings.remote) != "never",
-    )
+    return Basis(ask=ask, only_model=options.model, remote_allowed=floor.remote_for(options) != "never")
+
+
+async def with_observations(services: Services, floor: Floor, basis: Basis) -> Basis:
+    observed = {} if floor.demo else await services.database.read(observations.observed)
+    return basis.model_copy(update={"observed": observed})
 
 
 class Dispatcher:
@@ -78,40 +72,16 @@ class Dispatcher:
             job.about or job.task, job.stage, revisions=job.revisions, files=job.files, seniority=job.role.seniority
         )
 
-    async def basis(self, input_bound: int) -> Basis:
-        run, job = self._run, self._job
-        policy = _at_least(job.role.policy, job.at_least)
-        policy = policy.model_copy(update={"preferred_model_id": job.model or policy.preferred_model_id})
-        options, complexity = run.state.options, self._complexity.value
-        basis = await basis_for(run.services, run.floor, options, policy, job.stage, complexity, self._needs)
-        return await self.brought_up_to_date(basis, input_bound)
-
-    async def brought_up_to_date(self, basis: Basis, input_bound: int) -> Basis:
-        declined = [key.removeprefix("remote/") for key, answer in self._run.state.answers.items() if answer == "no"]
-        catalog = await self.catalog()
-        no_consent = self._run.state.options.approve == "none" and self._asks_first()
-        left_out = {
-            model.id: DECLINED
-            for model in catalog.models
-            if model.remote and (no_consent or model.provider in declined)
-        }
-        update = {
-            "ask": basis.ask.model_copy(update={"budget_left": (await self._balance()).left}),
-            "call_tokens": (input_bound, self._job.role.policy.max_output_tokens),
-            "left_out": left_out if self._asks_first() else {},
-        }
-        return basis.model_copy(update=update)
-
     async def catalog(self) -> Catalog:
         return await catalog_of(self._run.services, demo=self._run.state.demo)
 
-    async def consents_to(self, model: Model) -> bool:
-        if not model.remote or not self._asks_first():
-            return True
-        subject = f"{model.provider}, starting with {model.id}"
-        title = "Send this project's code to a remote provider"
-        key = f"remote/{model.provider}"
-        return await self._run.user.approves(key, self._job.role.id, title, subject, remember_as=key)
+    async def basis(self, input_bound: int) -> Basis:
+        basis = await self._basis_among((await self.catalog()).routable, input_bound)
+        return await with_observations(self._run.services, self._run.floor, basis)
+
+    async def may_call(self, model: Model, input_bound: int) -> bool:
+        """By the settings and the money of this moment. Asks for consent if the model is remote."""
+        return not why_left_out(model, await self._basis_among([model], input_bound)) and await self._consents_to(model)
 
     async def route(self, input_bound: int) -> tuple[Route, Model]:
         """Decides, asks for consent if the choice is remote, and puts the decision on record."""
@@ -125,21 +95,37 @@ class Dispatcher:
             except NoModel as error:
                 raise await self._pause(error, catalog, basis) from error
             model = next(each for each in catalog.models if each.id == route.model)
-            if await self.consents_to(model):
+            if await self._consents_to(model):
                 break
-        stored = catalog.model_dump_json(exclude_defaults=True)
-        digest = f"catalog/{hashlib.sha256(stored.encode()).hexdigest()[:24]}"
-        await run.services.database.write(documents.put, digest, stored)
-        route = route.for_the_record().noting(job.route_note).model_copy(update={"complexity": self._complexity})
-        basis = basis.model_copy(update={"catalog": digest})
+        as_asked = route.model == job.model and route.tier in basis.ask.policy.band and not basis.only_model
+        update = {"complexity": self._complexity, "gist": job.model_gist if as_asked else route.gist}
+        route = route.for_the_record().noting(job.route_note).model_copy(update=update)
+        basis = basis.model_copy(update={"catalog": await run.services.saved_catalogs.save(catalog)})
         skills = self._skills_on(model)
         await run.record(
             ev.RoutingDecision(turn_id=job.key, employee=job.role.id, route=route, basis=basis, skills=skills)
         )
         return route, model
 
+    def raise_floor(self, tier: Tier, note: str) -> None:
+        self._job = replace(self._job, at_least=tier, model=None, route_note=note)
+
     def finish(self) -> None:
         self._run.services.models.turns_on.pop(self, None)
+
+    async def _basis_among(self, models: Sequence[Model], input_bound: int) -> Basis:
+        """Reads the ledger only if one of these models costs money."""
+        run, job = self._run, self._job
+        left = None if all(model.free for model in models) else (await self._balance()).left
+        policy = _at_least(job.role.policy, job.at_least)
+        policy = policy.model_copy(update={"preferred_model_id": job.model or policy.preferred_model_id})
+        basis = basis_for(run.floor, run.state.options, policy, job.stage, self._complexity.value, self._needs)
+        update = {
+            "ask": basis.ask.model_copy(update={"budget_left": left}),
+            "call_tokens": (input_bound, policy.max_output_tokens),
+            "declined": tuple(filter(self._is_declined, sorted({model.provider for model in models if model.remote}))),
+        }
+        return basis.model_copy(update=update)
 
     def _spread(self, catalog: Catalog, basis: Basis) -> Basis:
         """Among models that tie for best, leaves out those whose server has more turns at work."""
@@ -147,40 +133,61 @@ class Dispatcher:
         if not load or basis.ask.policy.preferred_model_id:
             return basis
         route = decide(catalog.models, basis)
-        equals = {route.model, *(each.model for each in route.considered if each.reason.startswith("tied"))}
+        equals = {route.model, *(each.model for each in route.considered if each.score == route.score)}
         price = next(model.mean_price for model in catalog.models if model.id == route.model)
-        tied = [model for model in catalog.models if model.id in equals and model.mean_price == price]
-        busier = [model.id for model in tied if load[model.provider] > min(load[each.provider] for each in tied)]
-        return basis.model_copy(update={"left_out": basis.left_out | dict.fromkeys(busier[:RIVALS_ON_RECORD], BUSY)})
-
-    def raise_floor(self, tier: Tier, note: str) -> None:
-        self._job = replace(self._job, at_least=tier, model=None, route_note=note)
+        tied = [m for m in catalog.models if m.id in equals and (m.tier, m.mean_price) == (route.tier, price)]
+        least = min(load[model.provider] for model in tied)
+        busier = [model.id for model in tied if load[model.provider] > least]
+        return basis.model_copy(update={"left_out": dict.fromkeys(busier[:RIVALS_ON_RECORD], BUSY)})
 
     def _asks_first(self) -> bool:
-        return (self._run.state.options.remote or self._run.floor.settings.remote) == "ask"
+        return self._run.floor.remote_for(self._run.state.options) == "ask"
+
+    def _is_declined(self, provider: str) -> bool:
+        state = self._run.state
+        return self._asks_first() and (
+            state.options.approve == "none" or state.answers.get(_consent_key(provider)) == "no"
+        )
+
+    async def _consents_to(self, model: Model) -> bool:
+        if not model.remote or not self._asks_first():
+            return True
+        subject = f"{model.provider}, starting with {model.id}"
+        title = "Send this project's code to a remote provider"
+        key = _consent_key(model.provider)
+        return await self._run.user.approves(key, self._job.role.id, title, subject, remember_as=key)
 
     async def _balance(self) -> ledger.Balance:
         run = self._run
         return await run.services.database.read(ledger.balance, str(run.project.root), run.state.id, limits_of(run))
 
     async def _pause(self, error: NoModel, catalog: Catalog, basis: Basis) -> Pause:
-        reasons = [(model, why_left_out(model, basis)) for model in catalog.models]
-        if error.for_lack_of_money:
-            needed = min(model.worst_cost(*basis.call_tokens) for model, why in reasons if why == UNAFFORDABLE)
+        if error.unaffordable:
+            needed = min(m.worst_cost(*basis.call_tokens) for m in catalog.models if m.id in error.unaffordable)
             return out_of_money(self._run, await self._balance(), needed)
+        self._run.models_found_wanting = {model.id for model in catalog.routable}
         problems = " ".join(server.problem for server in catalog.servers if server.problem)
-        cure = "" if catalog.servers else " Start LM Studio's server or Ollama, or try the demo."
-        if any(why.startswith("remote") for _, why in reasons):
-            cure = " To allow remote models, give `--remote always`, or set `remote` in the floor's settings."
-        return Pause("server", f"No model can take this turn. {problems or f'{error}.'}{cure}")
+        message = f"No model can take this turn. {problems or f'{error}.'}"
+        if any((why := why_left_out(model, basis)) and why.cause == "remote" for model in catalog.models):
+            return Pause(
+                "server", f"{message} Remote models are not allowed for this run.", Remedy(kind="allow_remote")
+            )
+        if not catalog.servers:
+            message += " Start LM Studio's server or Ollama, or try the demo."
+        remedies = [*(server.remedy for server in catalog.servers), catalog.price_remedy]
+        return Pause("server", message, next(filter(None, remedies), None))
+
+
+def _consent_key(provider: str) -> str:
+    return f"remote/{provider}"
 
 
 def out_of_money(run: Run, balance: ledger.Balance, needed: float) -> Pause:
     short = f"The next call could cost up to {dollars(needed)}, and {dollars(max(0, balance.left))} is left of the"
     if balance.run_left <= balance.month_left:
         return Pause("budget", f"{short} run's budget.")
-    file = FloorFiles(run.floor.config_folder).settings
-    return Pause("environment", f"{short} floor's monthly budget. Raise monthly_budget_usd in Settings or in {file}.")
+    remedy = Remedy(kind="raise_monthly_budget", subject=printable(str(FloorFiles(run.floor.config_folder).settings)))
+    return Pause("environment", f"{short} floor's monthly budget. Raise that in the floor's settings.", remedy)
 
 
 def _at_least(policy: Policy, tier: Tier | None) -> Policy:

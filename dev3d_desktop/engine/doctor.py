@@ -6,6 +6,7 @@ from pathlib import Path
 from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.changes import Finding
 from dev3d_desktop.domain.checks import Check
+from dev3d_desktop.domain.remedies import Remediable, Remedy
 from dev3d_desktop.domain.routes import Catalog
 from dev3d_desktop.engine.floors import Floors
 from dev3d_desktop.engine.services import Services
@@ -51,12 +52,14 @@ def _sandbox() -> Finding:
 
 
 def _servers(catalog: Catalog, discovers: bool) -> list[Finding]:
-    usable = [model for model in catalog.models if not model.unroutable]
+    usable = catalog.routable
     findings = []
     for server in catalog.servers:
         count = sum(model.provider == server.id for model in usable)
         text = server.problem or f"{count} usable model{'s' * (count != 1)} at {server.base_url}"
-        findings.append(Finding(server.id, ("warning" if usable else "problem") if server.problem else "ok", text))
+        findings.append(
+            Finding(server.id, ("warning" if usable else "problem") if server.problem else "ok", text, server.remedy)
+        )
     findings += [
         Finding(m.id, "warning", f"Its window of {m.context:,} tokens works, but long tasks will often be summarised.")
         for m in usable
@@ -65,15 +68,14 @@ def _servers(catalog: Catalog, discovers: bool) -> list[Finding]:
     findings += [
         Finding(m.id, "warning", f"Its settings in config.toml apply to nothing: {m.unroutable}. Check the spelling.")
         for m in catalog.models
-        if m.unroutable.startswith(("not offered", "no provider"))
+        if m.hindrance == "not_offered"
     ]
     if not usable:
         cure = "Start LM Studio's server (Developer tab, or `lms server start`) or `ollama serve`, with a model."
         off = "" if discovers else " Discovery is off in config.toml, so only the providers listed there are used."
-        reasons = {model.unroutable for model in catalog.models if not model.unroutable.startswith("down")}
-        findings.append(
-            Finding("models", "problem", f"No model can be used. {'; '.join(sorted(reasons)) or cure + off}")
-        )
+        reasons = {model.unroutable for model in catalog.models if model.hindrance != "down"}
+        text = f"No model can be used. {'; '.join(sorted(reasons)) + '.' if reasons else cure + off}"
+        findings.append(Finding("models", "problem", text, catalog.price_remedy))
     return findings
 
 
@@ -89,15 +91,11 @@ async def _floor(floors: Floors, project: Path) -> list[Finding]:
         floor.staffed_pipeline(floor.settings.pipeline)
         checks = await floors.checks(floor)
     except UserError as error:
-        return [Finding("floor", "problem", str(error))]
+        return [Finding("floor", "problem", str(error), error.remedy if isinstance(error, Remediable) else None)]
+    unchecked = Finding("check", "warning", "None was found, so runs end unverified.", Remedy(kind="give_check"))
     faults = {name: each.staffing_fault(floor.company) for name, each in floor.pipelines.items()}
     return [
         Finding("floor", "ok", str(FloorFiles(floor.config_folder).settings)),
-        *await asyncio.to_thread(lambda: [_check(floor.project, check) for check in checks]),
-        *(
-            []
-            if checks
-            else [Finding("check", "warning", "None was found, so runs end unverified. Give one with --check.")]
-        ),
+        *await asyncio.to_thread(lambda: [_check(floor.project, check) for check in checks] or [unchecked]),
         *(Finding(name, "warning", f"Cannot start: {fault}.") for name, fault in faults.items() if fault),
     ]

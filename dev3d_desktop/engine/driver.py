@@ -44,7 +44,7 @@ async def _attempt(run: Run, work: Work) -> ev.RunFinished:
             return ev.RunFinished(status="cancelled", summary="Cancelled. The work so far is kept.")
         return ev.RunFinished(status="paused", summary="Paused. The work so far is kept.")
     except Pause as pause:
-        return ev.RunFinished(status="paused", waits_for=pause.waits_for, summary=str(pause))
+        return ev.RunFinished(status="paused", waits_for=pause.waits_for, remedy=pause.remedy, summary=str(pause))
     except Failed as failure:
         return ev.RunFinished(status="failed", summary=str(failure))
     except (UserError, OSError) as error:

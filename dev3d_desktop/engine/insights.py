@@ -5,19 +5,19 @@ import io
 from datetime import UTC, datetime
 
 from dev3d_desktop.domain import events as ev
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.changes import Charge, Forecast
 from dev3d_desktop.domain.company import Role, TurnKind
 from dev3d_desktop.domain.floor import Floor
+from dev3d_desktop.domain.remedies import Remediable
 from dev3d_desktop.domain.routes import Basis, Catalog, Model, Needs, Policy, Posture, Route
 from dev3d_desktop.domain.settings import RunOptions
-from dev3d_desktop.engine.dispatch import basis_for, catalog_of
+from dev3d_desktop.engine.dispatch import basis_for, catalog_of, with_observations
 from dev3d_desktop.engine.runs import NO_CHANGES
 from dev3d_desktop.engine.services import Services
 from dev3d_desktop.routing.complexity import estimate
 from dev3d_desktop.routing.pool import NoModel, decide
 from dev3d_desktop.routing.ratings import rated
-from dev3d_desktop.store import documents, event_log, ledger, observations
+from dev3d_desktop.store import event_log, ledger, observations
 
 MIN_RUNS_FOR_A_FORECAST = 3
 WITHOUT_TOOLS = ("intake", "plan", "debate", "workshop", "report")
@@ -44,7 +44,9 @@ class Insights:
         complexity = estimate(text, stage, seniority=role.seniority)
         catalog = await catalog_of(self._services, demo=floor.demo)
         needs = Needs(tools=stage not in WITHOUT_TOOLS)
-        basis = await basis_for(self._services, floor, options, role.policy, stage, complexity.value, needs)
+        basis = await with_observations(
+            self._services, floor, basis_for(floor, options, role.policy, stage, complexity.value, needs)
+        )
         return _decide(catalog.models, basis).model_copy(update={"complexity": complexity})
 
     async def explain(
@@ -52,14 +54,14 @@ class Insights:
     ) -> Route:
         """A past decision with every candidate and its score's terms; or what another posture or policy would give."""
         basis = decision.basis
-        stored = await self._services.database.read(documents.get, basis.catalog) if basis else None
-        if not basis or not stored:
+        catalog = await self._services.saved_catalogs.load(basis.catalog) if basis else None
+        if not basis or not catalog:
             return decision.route
         ask = basis.ask.model_copy(
             update={"posture": posture or basis.ask.posture, "policy": policy or basis.ask.policy}
         )
-        route = _decide(Catalog.model_validate_json(stored).models, basis.model_copy(update={"ask": ask}))
-        unchanged = {"reason": decision.route.reason} if ask == basis.ask else {}
+        route = _decide(catalog.models, basis.model_copy(update={"ask": ask}))
+        unchanged = {"reason": decision.route.reason, "gist": decision.route.gist} if ask == basis.ask else {}
         return route.model_copy(update={"complexity": decision.route.complexity, **unchanged})
 
     async def forecast(self, floor: Floor, brief: str, options: RunOptions = NO_CHANGES) -> Forecast:
@@ -109,7 +111,7 @@ def _decide(models: tuple[Model, ...], basis: Basis) -> Route:
     try:
         return decide(models, basis)
     except NoModel as error:
-        raise UserError(f"No model can serve this ({error}). `dev3d doctor` says more.") from error
+        raise Remediable(f"No model can serve this ({error}).", "examine") from error
 
 
 def _no_formula(value: object) -> object:

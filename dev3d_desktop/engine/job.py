@@ -48,5 +48,7 @@ class Job:
     revisions: int = 0
     files: int = 0
     model: str | None = None
+    model_gist: str = ""
+    """Why `model` was asked for, as one plain sentence."""
     at_least: Tier | None = None
     route_note: str = ""

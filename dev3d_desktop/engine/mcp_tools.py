@@ -31,7 +31,7 @@ async def granted_to(run: Run, job: Job) -> Granted:
     if not choices.tools or run.state.demo:
         return Granted()
     servers = (await library.servers()).connections
-    stays_here = (run.state.options.remote or run.floor.settings.remote) == "never"
+    stays_here = run.floor.remote_for(run.state.options) == "never"
     allowed = {name: each for name, each in servers.items() if not (stays_here and each.settings.remote)}
     for name in {name for each in choices.tools for name in choices.servers_of(each)} & allowed.keys():
         allowed[name].start()  # colleagues' too, so that they are ready when their turns come

@@ -76,8 +76,12 @@ class Models:
     def mark_down(self, provider_id: str, cause: str) -> None:
         """Skips a provider until it answers a refresh again."""
         if self.catalog:
-            down = {"unroutable": f"down: {cause}"}
-            models = [m.model_copy(update=down) if m.provider == provider_id else m for m in self.catalog.models]
+            models = [
+                model.hindered("down", f"down: {cause}")
+                if model.provider == provider_id and not model.unroutable
+                else model
+                for model in self.catalog.models
+            ]
             self._set(self.catalog.model_copy(update={"models": tuple(models)}))
 
     async def watch(self) -> AsyncIterator[Catalog]:

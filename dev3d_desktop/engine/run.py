@@ -47,6 +47,8 @@ class Run:
         self.files: list[str] = []
         self.shell: Shell
         self.unconfined_because = ""
+        self.models_found_wanting: set[str] = set()
+        """Those that were up when it paused for lack of a model. Only another one is a reason to try again."""
         self._listings: dict[str, list[str]] = {}
         self._copies: dict[str, Copy] = {}
         self._making: dict[Copy, asyncio.Task[None]] = {}

@@ -11,6 +11,7 @@ from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.changes import RunSummary
 from dev3d_desktop.domain.floor import Floor
+from dev3d_desktop.domain.remedies import Remediable
 from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.engine import locks
@@ -36,7 +37,8 @@ class Runs:
     def __init__(self, services: Services, floors: Floors) -> None:
         self._services, self._floors = services, floors
         self._driving: dict[str, Driving] = {}
-        self._waiting_for_a_server: set[str] = set()
+        self._waiting_for_a_server: dict[str, set[str]] = {}
+        """By run: the models that were up, and of no use, when it paused."""
 
     async def start(self, floor: Floor, brief: str, options: RunOptions = NO_CHANGES) -> str:
         """Returns the new run's id once `run.started` is out. The work goes on in the background."""
@@ -61,7 +63,7 @@ class Runs:
 
         async def opening(state: RunState) -> list[ev.Event]:
             if state.status in ("done", "failed"):
-                raise UserError(f"Run {run_id} has ended ({state.status}). Send it a follow-up with `dev3d continue`.")
+                raise Remediable(f"Run {run_id} has ended ({state.status}). Send it a follow-up.", "follow_up", run_id)
             if answer and not state.waiting:
                 raise UserError(f"Run {run_id} is not waiting for an answer.")
             answered = [_answered(next(iter(state.waiting.values())), answer)] if answer else []
@@ -135,7 +137,7 @@ class Runs:
         typed = id_or_prefix.strip().lower()
         found = await self._services.database.read(event_log.run_ids_starting, typed) if typed else []
         if len(found) != 1:
-            raise UserError(f"'{typed}' names {'several runs' if found else 'no run'}. `dev3d runs` lists them.")
+            raise Remediable(f"'{typed}' names {'several runs' if found else 'no run'}.", "list_runs")
         return found[0]
 
     async def state(self, run_id: str) -> RunState:
@@ -169,7 +171,7 @@ class Runs:
         if not floor.demo:
             catalog = await self._services.models.refresh()
             if options.model and catalog.models and all(model.id != options.model for model in catalog.models):
-                raise UserError(f"There is no model '{options.model}'. `dev3d models` lists them.")
+                raise Remediable(f"There is no model '{options.model}'.", "list_models")
         lock = await locks.acquire(self._services.home, run_id)
         try:
             run = Run(self._services, Journal(self._services, await self.state(run_id), floor.project, floor.demo))
@@ -186,18 +188,18 @@ class Runs:
         async def drive_and_remember() -> None:
             result = await drive(run, work, let_go)
             if result.waits_for == "server" and work is work_on_brief:
-                self._waiting_for_a_server.add(run_id)
+                self._waiting_for_a_server[run_id] = run.models_found_wanting
 
-        self._waiting_for_a_server.discard(run_id)
+        self._waiting_for_a_server.pop(run_id, None)
         self._driving[run_id] = Driving(run, asyncio.create_task(drive_and_remember()))
 
     async def resume_those_waiting_for_a_server(self) -> None:
         catalog = self._services.models.catalog
-        for run_id in list(self._waiting_for_a_server):
+        usable = {model.id for model in catalog.routable} if catalog else set()
+        for run_id in [each for each, wanting in self._waiting_for_a_server.items() if usable - wanting]:
             open_turns = [turn for turn in (await self.state(run_id)).turns.values() if not turn.finished]
-            usable = {model.id for model in catalog.models if not model.unroutable} if catalog else set()
-            if usable and all(turn.model in usable for turn in open_turns):
-                self._waiting_for_a_server.discard(run_id)
+            if all(turn.model in usable for turn in open_turns):
+                self._waiting_for_a_server.pop(run_id, None)
                 with suppress(UserError):  # the user has dealt with it elsewhere
                     await self.resume(run_id)
 
@@ -210,7 +212,7 @@ class Runs:
         await self.launch(run_id, await self._floors.open(Path(state.project)), options, opening, work_on_brief)
 
     async def _stop(self, run_id: str, *, cancel: bool) -> None:
-        self._waiting_for_a_server.discard(run_id)
+        self._waiting_for_a_server.pop(run_id, None)
         if driving := self._driving.get(run_id):
             driving.run.request_stop(cancel=cancel)
             await asyncio.wait([driving.task])

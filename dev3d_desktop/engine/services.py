@@ -8,6 +8,7 @@ from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.engine.models import Models
 from dev3d_desktop.extensions.library import Library
+from dev3d_desktop.store.catalogs import SavedCatalogs
 from dev3d_desktop.store.database import Database
 from dev3d_desktop.store.home import Home
 from dev3d_desktop.workspace.project import Project
@@ -21,6 +22,7 @@ class Services:
     def __init__(self, home: Home, attended: bool) -> None:
         self.home, self.attended = home, attended
         self.database = Database(home.database)
+        self.saved_catalogs = SavedCatalogs(self.database)
         self.listeners: list[Listener] = []
         self.library = Library(home)
         self.models = Models(home, self.library, lambda catalog: self.publish(None, ev.CatalogChanged(catalog=catalog)))

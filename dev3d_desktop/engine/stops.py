@@ -1,14 +1,15 @@
 """The ways in which work stops early."""
 
 from dev3d_desktop.domain.events import WaitsFor
+from dev3d_desktop.domain.remedies import Remedy
 
 
 class Pause(Exception):
     """The run cannot go on for now. Its work is kept, and resuming picks it up."""
 
-    def __init__(self, waits_for: WaitsFor, message: str) -> None:
+    def __init__(self, waits_for: WaitsFor, message: str, remedy: Remedy | None = None) -> None:
         super().__init__(message)
-        self.waits_for = waits_for
+        self.waits_for, self.remedy = waits_for, remedy
 
 
 class Failed(Exception):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from dev3d_desktop.domain.extensions import Manifest, PluginProvider
+from dev3d_desktop.domain.remedies import Remedy
 from dev3d_desktop.domain.routes import Catalog, Model, Server
 from dev3d_desktop.domain.settings import ModelSettings, Settings
 
@@ -44,14 +45,14 @@ class PluginProviders:
         return Catalog(servers=servers, models=models)
 
     def _hold_back(self, provider: PluginProvider, kind: str, base_url: str, models: dict[str, ModelSettings]) -> None:
-        problem = (
-            f"The plugin {provider.plugin} declares {provider.id}: {provider.address}. "
-            f"To use it, run `dev3d extensions confirm {provider.id}`."
+        problem = f"The plugin {provider.plugin} declares {provider.id}: {provider.address}. To use it, confirm that."
+        remedy = Remedy(kind="confirm_provider", subject=provider.id)
+        self._waiting_servers.append(
+            Server(id=provider.id, kind=kind, base_url=base_url, problem=problem, remedy=remedy)
         )
-        self._waiting_servers.append(Server(id=provider.id, kind=kind, base_url=base_url, problem=problem))
         for name in [name for name in models if name.partition("/")[0] == provider.id]:
             tier, why = models.pop(name).tier or "standard", f"unconfirmed: from the plugin {provider.plugin}"
-            self._waiting_models.append(Model(id=name, tier=tier, unroutable=why))
+            self._waiting_models.append(Model(id=name, tier=tier).hindered("unconfirmed", why))
 
 
 def _corrections(manifests: Sequence[Manifest], own: Settings) -> dict[str, ModelSettings]:

@@ -48,7 +48,7 @@ def read_address(typed: str, usual_port: int | None = None) -> Address:
     if parts.scheme not in ("http", "https") or not re.fullmatch(r"[\w.:%-]+", host):
         raise ValueError("it is not an http or https address")
     if parts.username or parts.password or parts.query:
-        raise ValueError("it may not hold a password or a query; name a key's variable with api_key_env")
+        raise ValueError("it may not hold a password or a query; give the key separately")
     path = _PASTED_ENDPOINT.sub("", re.sub(r"/+", "/", parts.path).rstrip("/"))
     path = re.sub(r"(/v1)+$", "/v1", path)
     port = parts.port or (None if has_scheme else usual_port)

@@ -3,9 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from dev3d_desktop.domain.routes import Model, Tier
+from dev3d_desktop.domain.routes import Hindrance, Model, Tier
 from dev3d_desktop.domain.settings import ModelSettings
 from dev3d_desktop.providers.errors import plain
+
+Absence = tuple[Hindrance, str] | None
+"""Why a server cannot serve a model now, for code and in words."""
 
 _BY_BILLIONS: tuple[tuple[float, Tier], ...] = ((3, "nano"), (12, "small"), (40, "standard"), (float("inf"), "strong"))
 _BY_MEAN_PRICE: tuple[tuple[float, Tier], ...] = (
@@ -54,13 +57,11 @@ def named_for_chat(name: str) -> bool:
     return not _NOT_FOR_CHAT.search(name)
 
 
-def entry(provider: str, offer: Offer, correction: ModelSettings, *, remote: bool, absent: str = "") -> Model:
-    """`absent` says why the server cannot serve it now."""
+def entry(provider: str, offer: Offer, correction: ModelSettings, *, remote: bool, absent: Absence = None) -> Model:
     remote = remote or offer.remote
     listed = offer.prices or Prices(0, 0)
     priced = offer.prices or (correction.input_price is not None and correction.output_price is not None)
-    unpriced = "unpriced: set its input_price and output_price in config.toml" if remote and not priced else ""
-    return Model(
+    model = Model(
         id=f"{provider}/{offer.name}",
         name=plain(offer.label or offer.name),
         tier=correction.tier or _tier(offer),
@@ -76,8 +77,12 @@ def entry(provider: str, offer: Offer, correction: ModelSettings, *, remote: boo
         rating_source="" if correction.quality is None else "user",
         remote=remote,
         would_evict=offer.would_evict,
-        unroutable="disabled" if not correction.enabled else absent or unpriced,
     )
+    if not correction.enabled:
+        return model.hindered("disabled", "disabled")
+    if absent:
+        return model.hindered(*absent)
+    return model.hindered("unpriced", "unpriced: set its input and output prices") if remote and not priced else model
 
 
 def _tier(offer: Offer) -> Tier:

@@ -12,7 +12,7 @@ import httpx2
 
 from dev3d_desktop.domain.settings import ProviderSettings
 from dev3d_desktop.providers.addresses import Address
-from dev3d_desktop.providers.errors import ServerError, error_in, interpret, key_needed, plain
+from dev3d_desktop.providers.errors import ServerError, error_in, interpret, key_needed, misaddressed, plain
 from dev3d_desktop.providers.framing import Framing
 from dev3d_desktop.providers.loose import Json, parse
 
@@ -119,7 +119,7 @@ class Connection:
                     started = True
                     yield value
         if framing.leftover.lstrip().startswith("<"):
-            raise ServerError("refused", f"{self.provider} answered with a web page. Check base_url.", "no_path")
+            raise misaddressed("refused", self.provider, f"{self.provider} answered with a web page.", "no_path")
         if framing.leftover:
             raise ServerError("transient", f"{self.provider} sent a reply that is not valid JSON.", generated=True)
 
@@ -154,7 +154,7 @@ class Connection:
                 if not (error.cause == "key" and may_look_up and (self.key != sent or await self.look_up_key())):
                     raise error
         except (httpx2.InvalidURL, UnicodeError):
-            raise ServerError("refused", f"The address of {self.provider} is not valid. Check base_url.") from None
+            raise misaddressed("refused", self.provider, f"No request can be made to {self.provider}.") from None
         except (httpx2.HTTPError, OSError) as error:
             raise self.broken(error) from None
 

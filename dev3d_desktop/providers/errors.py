@@ -7,6 +7,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
 from dev3d_desktop.domain.chat import Failure, ModelError
+from dev3d_desktop.domain.remedies import Remedy
 from dev3d_desktop.providers.loose import dig, dump, storable, text_at
 
 Quirk = Literal["no_tools", "no_schema", "no_stream_options", "no_max_tokens", "no_system", "must_alternate"]
@@ -38,13 +39,13 @@ _NO_TOOLS = (
 _MEANINGS: tuple[tuple[str, Failure, Cause, str], ...] = (
     (r"context size has been exceeded", "transient", "pool_full", "Requests that share the window filled it."),
     (_OVERFLOW, "overflow", "other", ""),
-    (r"unexpected endpoint", "refused", "no_path", "Check base_url; it usually ends in /v1."),
+    (r"unexpected endpoint", "refused", "no_path", "Check its address, which usually ends in /v1."),
     (r"no models? (is |are )?loaded", "down", "other", "Load a model in the server."),
     (r"model (is |was )?unloaded|model has crashed|loading model$", "transient", "other", ""),
     (r"(system|insufficient|not enough|out of) (system )?(memory|resources)", "refused", "no_memory",
      "Unload another model, or set a smaller context for this one."),
     (r"model_load_failed|failed to load model", "refused", "other", "Try loading it in the server to see why."),
-    (r"model_not_found|model \S+ (not found|does not exist)", "refused", "other", "See `dev3d models` for the list."),
+    (r"model_not_found|model \S+ (not found|does not exist)", "refused", "other", "Check the model's name."),
     (r"insufficient_quota|credit balance|insufficient (balance|credits)", "refused", "other", _ADD_CREDIT),
     (_NO_TOOLS, "refused", "no_tools", ""),
     (r"response_format|json_schema|json schema|structured output", "refused", "no_schema", ""),
@@ -89,9 +90,10 @@ def interpret(provider: str, status: int, body: Any, headers: Mapping[str, str],
             named = _WINDOW.search(whole) if kind == "overflow" else None
             window = int(named[1]) if named else None
             details = {"window": window or None, "retry_after_s": wait, "curable": cure == _ADD_CREDIT}
-            return ServerError(kind, f"{said} {cure}".strip(), cause, **details)
+            remedy = address_remedy(provider) if cause == "no_path" else None
+            return ServerError(kind, f"{said} {cure}".strip(), cause, remedy=remedy, **details)
     if status in (404, 405, 501) or 300 <= status < 400:
-        return ServerError("refused", f"{said} Check base_url.", "no_path")
+        return misaddressed("refused", provider, said, "no_path")
     if status == 413:
         return ServerError("overflow", said)
     passing = status in (200, 408, 409, 429) or status >= 500
@@ -100,8 +102,16 @@ def interpret(provider: str, status: int, body: Any, headers: Mapping[str, str],
 
 def key_needed(provider: str, *, rejected: bool) -> ServerError:
     cause = "rejected the API token" if rejected else "needs an API token"
-    cure = f"Put a valid key in a variable, and name that with api_key_env under [providers.{provider}]."
-    return ServerError("refused", f"{provider} {cause}. {cure}", "key", curable=True)
+    remedy = Remedy(kind="set_key", subject=provider)
+    return ServerError("refused", f"{provider} {cause}. Give it a valid key.", "key", curable=True, remedy=remedy)
+
+
+def address_remedy(provider: str) -> Remedy:
+    return Remedy(kind="set_address", subject=provider)
+
+
+def misaddressed(kind: Failure, provider: str, symptom: str, cause: Cause = "other") -> ServerError:
+    return ServerError(kind, f"{symptom} Check its address.", cause, remedy=address_remedy(provider))
 
 
 def plain(text: str) -> str:

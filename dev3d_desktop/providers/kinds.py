@@ -32,5 +32,5 @@ def build(provider: str, own: ProviderSettings, settings: Settings, key_for: Key
         connection = Connection(provider, own, address, key_for, start_hint=hint, headers=vendor.headers)
         return HostedProvider(connection, own, corrections)
     address = read_address(own.base_url or "127.0.0.1", USUAL_PORTS.get(own.kind, (None,))[0])
-    hint = _HOW_TO_START.get(own.kind, "Start the server, or check base_url.")
+    hint = _HOW_TO_START.get(own.kind, "Start the server, or check its address.")
     return ServerProvider(Connection(provider, own, address, key_for, start_hint=hint), own, corrections)

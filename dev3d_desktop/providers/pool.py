@@ -7,16 +7,14 @@ from dev3d_desktop.domain.chat import ChatRequest, ModelError, Reply
 from dev3d_desktop.domain.routes import Catalog, Model, Server
 from dev3d_desktop.domain.settings import ModelSettings, ProviderKind, ProviderSettings, Settings
 from dev3d_desktop.providers.activity import Activity, OnProgress
-from dev3d_desktop.providers.catalog import Offer, entry
+from dev3d_desktop.providers.catalog import Absence, Offer, entry
 from dev3d_desktop.providers.connection import KeyLookup
-from dev3d_desktop.providers.errors import ServerError
+from dev3d_desktop.providers.errors import ServerError, address_remedy
 from dev3d_desktop.providers.history import tidy
 from dev3d_desktop.providers.kinds import USUAL_PORTS, UsualPorts, build
 from dev3d_desktop.providers.provider import Provider
 from dev3d_desktop.providers.replies.calls import CallIds
 from dev3d_desktop.providers.servers.loading import SMALLEST_WINDOW
-
-__all__ = ["KeyLookup", "OnProgress", "Providers"]
 
 DISCOVERY_S = 2
 LOCAL_SURVEY_S = 5
@@ -38,8 +36,10 @@ class Providers:
             try:
                 self._providers[provider] = build(provider, own, settings, key_for)
             except ValueError as error:
-                problem = f"The base_url of {provider} cannot be used: {error}."
-                self._misaddressed.append(Server(id=provider, kind=own.kind, base_url="", problem=problem))
+                problem = f"The address of {provider} cannot be used: {error}."
+                self._misaddressed.append(
+                    Server(id=provider, kind=own.kind, base_url="", problem=problem, remedy=address_remedy(provider))
+                )
 
     async def refresh(self) -> Catalog:
         """Asks every server what it has. One that fails is listed with its problem."""
@@ -52,11 +52,7 @@ class Providers:
         for _, provider in sorted(self._providers.items()):
             own = list(self._models_of(provider))
             models += own
-            problem = str(self._failures[provider.id] or _problem(provider, own))
-            address = provider.connection.api
-            servers.append(
-                Server(id=provider.id, kind=provider.kind, base_url=address, remote=provider.remote, problem=problem)
-            )
+            servers.append(_as_seen(provider, own, self._failures[provider.id]))
         return Catalog(servers=tuple(servers), models=(*models, *self._models_without_a_server()))
 
     async def prepare(self, model: Model, on_progress: OnProgress) -> int:
@@ -116,7 +112,9 @@ class Providers:
         offers = {offer.name: offer for offer in self._offers.get(provider.id, ())}
         failure = self._failures[provider.id]
         for name in dict.fromkeys((*offers, *provider.corrections)):
-            absent = f"down: {failure}" if failure else "" if name in offers else f"not offered by {provider.id}"
+            absent: Absence = ("down", f"down: {failure}") if failure else None
+            if not failure and name not in offers:
+                absent = ("not_offered", f"not offered by {provider.id}")
             correction = provider.corrections.get(name, ModelSettings())
             yield entry(provider.id, offers.get(name, Offer(name)), correction, remote=provider.remote, absent=absent)
 
@@ -124,14 +122,26 @@ class Providers:
         for model_id, correction in self._settings.models.items():
             provider, _, name = model_id.partition("/")
             if provider not in self._providers:
-                expected = provider in self._usual_ports or provider in self._settings.providers
-                absent = f"down: {provider} does not answer" if expected else f"no provider is named {provider}"
+                absent: Absence = ("not_offered", f"no provider is named {provider}")
+                if provider in self._usual_ports or provider in self._settings.providers:
+                    absent = ("down", f"down: {provider} does not answer")
                 yield entry(provider, Offer(name), correction, remote=False, absent=absent)
+
+
+def _as_seen(provider: Provider, models: list[Model], failure: ServerError | None) -> Server:
+    return Server(
+        id=provider.id,
+        kind=provider.kind,
+        base_url=provider.connection.api,
+        remote=provider.remote,
+        problem=str(failure or _problem(provider, models)),
+        remedy=failure.remedy if failure else None,
+    )
 
 
 def _problem(provider: Provider, models: list[Model]) -> str:
     """Why a server that answers is still of little use."""
-    offered = [model for model in models if not model.unroutable.startswith("not offered")]
+    offered = [model for model in models if model.hindrance != "not_offered"]
     if not offered:
         cure = "Get one with `ollama pull MODEL`." if provider.kind == "ollama" else "Download or load one in it."
         return f"{provider.id} is running, but no chat model is loaded or available. {cure}"

@@ -1,35 +1,47 @@
 """Leaves out the models that a turn may not use, then routes over the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
-from dev3d_desktop.domain.routes import Basis, Considered, Model, Route
+from dev3d_desktop.domain.routes import Basis, Considered, Hindrance, Model, Route
+from dev3d_desktop.routing import gist
 from dev3d_desktop.routing.ratings import rated
 from dev3d_desktop.routing.router import route
 
-UNAFFORDABLE = "unaffordable: one call could cost more than is left"
+REASONS_SHOWN = 4
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    cause: Hindrance | Literal["not_chosen", "remote", "busier", "unaffordable"]
+    reason: str
 
 
 class NoModel(Exception):
     """Nothing can serve the turn now. The message gives the cause."""
 
-    def __init__(self, message: str, *, for_lack_of_money: bool = False) -> None:
-        super().__init__(message)
-        self.for_lack_of_money = for_lack_of_money
+    def __init__(self, left_out: Mapping[str, LeftOut]) -> None:
+        shown = [f"{id}: {left_out[id].reason.rstrip('.')}" for id in sorted(left_out)[:REASONS_SHOWN]]
+        super().__init__("; ".join(shown) or "no model was found")
+        self.unaffordable = {id for id, why in left_out.items() if why.cause == "unaffordable"}
 
 
-def why_left_out(model: Model, basis: Basis) -> str:
+def why_left_out(model: Model, basis: Basis) -> LeftOut | None:
     if basis.only_model not in (None, model.id):
-        return f"this run uses only {basis.only_model}"
+        return LeftOut("not_chosen", f"this run uses only {basis.only_model}")
     if model.unroutable:
-        return model.unroutable
+        return LeftOut(model.hindrance, model.unroutable)
     if model.remote and not basis.remote_allowed:
-        return "remote, which is set to never"
-    if reason := basis.left_out.get(model.id) or basis.left_out.get(model.provider):
-        return reason
+        return LeftOut("remote", "remote, which is set to never")
+    if model.remote and model.provider in basis.declined:
+        return LeftOut("remote", "remote, and not approved for this run")
+    if model.id in basis.left_out:
+        return LeftOut("busier", basis.left_out[model.id])
     left = basis.ask.budget_left
     if left is not None and model.worst_cost(*basis.call_tokens) > max(left, 0):
-        return UNAFFORDABLE
-    return ""
+        return LeftOut("unaffordable", "unaffordable: one call could cost more than is left")
+    return None
 
 
 def pool(catalog: Sequence[Model], basis: Basis) -> list[Model]:
@@ -37,18 +49,18 @@ def pool(catalog: Sequence[Model], basis: Basis) -> list[Model]:
 
 
 def decide(catalog: Sequence[Model], basis: Basis) -> Route:
-    usable, band = pool(catalog, basis), basis.ask.policy.band
+    usable, ask = pool(catalog, basis), basis.ask
     left_out = {model.id: why for model in catalog if (why := why_left_out(model, basis))}
+    causes = {why.cause for why in left_out.values()}
     # Waiting for the band's models beats quietly handing their work to a much weaker one.
-    for_now = [m for m in catalog if m.tier in band and left_out.get(m.id, "").startswith(("down", UNAFFORDABLE))]
-    if not usable or (for_now and not any(model.tier in band for model in usable)):
-        reasons = {model.id: left_out[model.id] for model in for_now or catalog}
-        shown = "; ".join(f"{id}: {why.rstrip('.')}" for id, why in sorted(reasons.items())[:4]) or "no model was found"
-        raise NoModel(shown, for_lack_of_money=UNAFFORDABLE in reasons.values())
+    in_band = {model.id for model in catalog if model.tier in ask.policy.band}
+    for_now = {id: why for id, why in left_out.items() if id in in_band and why.cause in ("down", "unaffordable")}
+    if not usable or (for_now and in_band <= left_out.keys()):
+        raise NoModel(for_now or left_out)
 
-    ask = basis.ask
-    if not any(model.mean_price for model in catalog if left_out.get(model.id, UNAFFORDABLE) == UNAFFORDABLE):
+    if "unaffordable" not in causes and all(model.free for model in usable):
         ask = ask.model_copy(update={"budget_left": None})
     decision = route(ask, usable)
-    absent = (Considered(model=id, reason=why) for id, why in sorted(left_out.items()))
-    return decision.model_copy(update={"considered": (*decision.considered, *absent)})
+    absent = (Considered(model=id, reason=left_out[id].reason) for id in sorted(left_out))
+    briefly = gist.ONLY_MODEL if basis.only_model else gist.LESS_BUSY if "busier" in causes else decision.gist
+    return decision.model_copy(update={"considered": (*decision.considered, *absent), "gist": briefly})

@@ -16,6 +16,7 @@ from dev3d_desktop.domain.routes import (
     Tier,
     tier_above,
 )
+from dev3d_desktop.routing.gist import PREFERRED, gist_of
 from dev3d_desktop.routing.score import EVICTION_PENALTY, Scored, affinity, rule_bonus, score_all
 
 NEARLY_EXHAUSTED_USD = 0.05
@@ -55,6 +56,7 @@ def route(ask: Ask, models: Sequence[Model]) -> Route:
         score=chosen.score,
         terms=chosen.terms,
         reason=CLAUSE_BREAK.join([*notes, *_choice_notes(chosen, ask)]),
+        gist=PREFERRED if preferred else gist_of(eligible, len(ranked)),
         fallbacks=_fallbacks(chosen, eligible),
         considered=(*rivals, *(Considered(model=id, reason=why) for id, why in sorted(rejected.items()))),
     )

@@ -5,6 +5,7 @@ from sqlite3 import Connection, Row
 
 from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.extensions import Fact, FactKind
+from dev3d_desktop.domain.remedies import Remediable
 
 MAX_FACTS = 5000
 _SELECT = "SELECT rowid, text, kind, always, run_id FROM facts WHERE project = ?"
@@ -23,7 +24,7 @@ def add(db: Connection, project: str, text: str, kind: FactKind, always: bool, r
 def one(db: Connection, project: str, fact_id: int) -> Fact:
     if fact := next((fact for fact in every(db, project) if fact.id == fact_id), None):
         return fact
-    raise UserError(f"This floor has no fact {fact_id}. `dev3d memory` lists them.")
+    raise Remediable(f"This floor has no fact {fact_id}.", "list_facts")
 
 
 def replace(db: Connection, project: str, fact: Fact) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import os
 
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.remedies import Remediable
 from dev3d_desktop.domain.settings import ProviderSettings
 
 SERVICE = "dev3d"
@@ -35,7 +35,9 @@ def store_key(provider_id: str, key: str) -> None:
     try:
         keyring.set_password(SERVICE, provider_id, key.strip())
     except keyring.errors.KeyringError as error:
-        raise UserError(
+        raise Remediable(
             "This system has no usable keyring, so the key was not saved. "
-            "Put it in an environment variable and give that name as api_key_env."
+            "Put it in an environment variable, and name that in the provider's settings.",
+            "set_key",
+            provider_id,
         ) from error

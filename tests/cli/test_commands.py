@@ -3,12 +3,13 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 
 import pytest
 
-from tests.support.model_server import ModelServer, call, say
+from tests.support.model_server import ModelServer, call, http_error, say
 from tests.support.studio import BUGGY, CHECK, DEV3D, DONE, FIX, FIXED, commit_all, fingerprint
 
 SOLO = ("run", "Fix add.", "--pipeline", "solo", "--check", CHECK)
@@ -66,6 +67,21 @@ def test_with_no_server_it_exits_3_and_resume_goes_on(studio):
     assert studio.cli_events("resume", events[0]["run_id"]) == (0, events[-1:])
 
 
+@pytest.mark.parametrize(
+    ("settings", "script", "hint"),
+    [
+        ('local = false\n[models."box/coder"]\ninput_price = 1\noutput_price = 1', [], "`--remote always`"),
+        ("local = false", [], 'input_price and output_price under [models."box/coder"]'),
+        ("", [http_error(401)], "api_key_env"),
+    ],
+)
+def test_only_the_terminal_names_options_and_keys(studio, settings, script, hint):
+    studio.server.configure(studio.home, settings)
+    state = studio.run(script, remote="never")
+    assert not re.search("dev3d |--|_", state.result.summary)
+    assert hint in studio.cli("show", state.id).stdout
+
+
 def test_the_demo_shows_the_whole_company(studio):
     before = fingerprint(studio.project)
     status, events = studio.cli_events("run", "--demo", "--pipeline", "product-build", "--apply")
@@ -119,7 +135,9 @@ def test_route_and_models_call_no_model(studio):
     answer = json.loads(studio.cli("route", "--request", "-", stdin="\ufeff" + json.dumps(REQUEST)).stdout)
     assert (answer["model"], answer["provider"], answer["score"], answer["fallbacks"]) == ("a/b/c", "a", 0.35, [])
     text = "fix the deadlock in the schema migration"
-    assert "escalated to strong" in studio.cli("route", text, "--role", "backend-dev-1", "--stage", "build").stdout
+    shown = studio.cli("route", text, "--role", "backend-dev-1", "--stage", "build").stdout
+    assert shown.splitlines()[1] == "It is the only model that can take this turn."
+    assert "escalated to strong" in shown
     assert "box/coder" in studio.cli("models").stdout
     assert studio.cli("doctor").returncode == 0
     assert not studio.server.requests
@@ -130,11 +148,11 @@ def test_route_and_models_call_no_model(studio):
     [
         (["run", " "], "", "brief is empty"),
         (["run", "x", "--pipeline", "nope"], "", "no pipeline 'nope'"),
-        (["run", "x", "--model", "nope"], "", "no model 'nope'"),
+        (["run", "x", "--model", "nope"], "", "no model 'nope'. `dev3d models` lists them."),
         (["run", "x", "--budget", "nan"], "", "budget"),
         (["run", "x", "--project", "nowhere"], "", "does not exist"),
         (["ask", "janitor", "x"], "", "Nobody here"),
-        (["show", "zzz"], "", "names no run"),
+        (["show", "zzz"], "", "names no run. `dev3d runs` lists them."),
         (["route", "--request", "-"], json.dumps(REQUEST | {"models": []}), "at least one model"),
         (["route", "--request", "-"], "[" * 5000, "not valid JSON"),
     ],

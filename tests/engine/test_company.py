@@ -196,9 +196,15 @@ def test_auto_on_a_typo_makes_two_turns(studio, proposed):
     assert (state.pipeline, len(state.turns), state.verified) == ("solo", 2, True)
 
 
-def test_auto_leans_to_solo_on_a_small_model(studio):
-    studio.offer(little='tier = "small"')
-    state = studio.run(company(intake=[intake(pipeline="code-change", reason="big")]), pipeline="auto")
+def test_auto_leans_to_solo_when_only_a_small_model_may_be_used(studio):
+    with ModelServer([]) as cloud:
+        priced = 'local = false\n[models."cloud/coder"]\ninput_price = 1\noutput_price = 1\n'
+        studio.server.configure(
+            studio.home, f'{cloud.provider_toml("cloud")}{priced}[models."box/coder"]\ntier = "small"'
+        )
+        state = studio.run(
+            company(intake=[intake(pipeline="code-change", reason="big")]), pipeline="auto", remote="never"
+        )
     assert state.pipeline == "solo"
 
 

@@ -5,7 +5,7 @@ import csv
 
 import pytest
 
-from dev3d_desktop.domain.settings import RunOptions
+from dev3d_desktop.domain.settings import FloorSettings, RunOptions
 from tests.benchmarks.budget import simulate
 from tests.support.model_server import ModelServer, call, http_error
 from tests.support.studio import CHECK, DONE, FIX, company, of_type
@@ -132,6 +132,39 @@ def test_failover_obeys_the_setting_for_remote_models(studio, remote):
         assert not cloud.requests
 
 
+def test_turning_remote_models_off_holds_for_the_turn_at_work(studio):
+    async def forbid_midway(engine):
+        floor, questions = await engine.floors.open(studio.project), asyncio.Queue()
+        engine.subscribe(lambda _, event: event.type == "user.asked" and questions.put_nowait(event))
+        run_id = await engine.runs.start(floor, "Fix add.", RunOptions(pipeline="solo"))
+        asked = await questions.get()
+        await engine.floors.save_settings(floor, FloorSettings(remote="never"))
+        await engine.runs.answer(run_id, asked.key, "Go on")
+        await engine.runs.wait(run_id)
+
+    with ModelServer([FIX, DONE]) as cloud:
+        studio.server.configure(
+            studio.home, f'{cloud.provider_toml("cloud")}local = false\n[models."cloud/coder"]\n{PRICED}'
+        )
+        studio.script([call("ask_user", question="Shall I?"), http_error(400)])
+        studio.engine(forbid_midway, attended=True)
+    assert (len(studio.server.requests) > 1, cloud.requests) == (True, [])
+
+
+def test_a_run_that_no_model_may_serve_is_not_resumed_until_another_comes_up(studio):
+    studio.offer("local = false", coder=PRICED)
+
+    async def look_again(engine):
+        floor = await engine.floors.open(studio.project)
+        run_id = await engine.runs.start(floor, "Fix add.", RunOptions(pipeline="solo", remote="never"))
+        await engine.runs.wait(run_id)
+        await engine.runs.resume_those_waiting_for_a_server()
+        return await engine.runs.state(run_id)
+
+    state = studio.engine(look_again, attended=True)
+    assert (state.status, of_type(state, "run.resumed")) == ("paused", [])
+
+
 def test_a_key_reaches_its_provider_and_no_command_or_file(studio, monkeypatch):
     monkeypatch.setenv("BOX_KEY", "sk-very-private")
     studio.offer('api_key_env = "BOX_KEY"', coder="")
@@ -145,6 +178,7 @@ def test_a_rung_repairs_its_own_work_and_the_next_starts_clean(studio):
     assert served(studio) == ["usual"] * 4 + ["best"] * 2
     assert (state.verified, state.result.files) == (True, ("calc.py",))
     assert [(e.model, e.success) for e in of_type(state, "turn.judged")] == [("box/usual", False), ("box/best", True)]
+    assert state.turns["build/2"].route.gist == "It is repairing its own work."
 
 
 @pytest.mark.parametrize(
@@ -157,6 +191,7 @@ def test_the_ladder_starts_low_only_with_evidence_and_a_failing_check(studio, ch
     state = studio.run(check=check, posture=posture)
     assert served(studio)[0] == first
     assert ("expected to cost" in state.turns["build/1"].route.reason) == (first == "deepseek-v4-pro")
+    assert ("try in turn" in state.turns["build/1"].route.gist) == (first == "deepseek-v4-pro")
 
 
 def test_ratings_learn_from_outcomes_and_never_from_the_demo(studio):

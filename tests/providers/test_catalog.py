@@ -65,7 +65,7 @@ async def test_addresses_work_as_people_type_them(serve, connect, imitation, typ
 @pytest.mark.parametrize("typed", ["ftp://127.0.0.1", "http://", "127.0.0.1:port", "http://me:secret@127.0.0.1"])
 async def test_an_unusable_address_is_a_problem_and_not_a_crash(server, connect, typed):
     catalog = (await connect(server, base_url=typed)).catalog
-    assert "base_url" in catalog.servers[0].problem
+    assert "The address of box cannot be used" in catalog.servers[0].problem
     assert "secret" not in str(catalog)
 
 

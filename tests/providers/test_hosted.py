@@ -95,7 +95,7 @@ async def test_only_its_own_key_is_sent_and_none_is_repeated(connect, server, ki
     server.replies = [as_json({"error": {"code": code, "message": f"Bad key {KEY}"}}, code) for code in (400, 401)]
     errors = [await client.failure(), await client.failure()]
     assert [error.kind for error in errors] == ["refused", "refused"]
-    assert "api_key_env" in str(errors[1])
+    assert errors[1].remedy.kind == "set_key"
     assert KEY not in f"{errors!r} {caplog.text} {client.catalog}"
     assert all(KEY in request.headers[WIRES[kind].key_header] for request in server.requests)
     assert "someone-elses" not in repr(server.requests)

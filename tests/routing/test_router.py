@@ -149,12 +149,12 @@ def test_one_server_with_two_models_still_has_a_fallback():
 
 
 def test_the_pool_pauses_instead_of_leaving_the_band():
-    down = [model("p/big", "standard", unroutable="down: off"), model("p/tiny", "nano")]
+    down = [model("p/big", "standard").hindered("down", "down: off"), model("p/tiny", "nano")]
     with pytest.raises(NoModel, match="p/big: down"):
         decide(down, Basis(ask=ask()))
     with pytest.raises(NoModel) as dear:
         decide([model("p/big", "standard", 10), LADDER[0]], Basis(ask=ask(budget_left=0.001), call_tokens=(500, 500)))
-    assert dear.value.for_lack_of_money
+    assert dear.value.unaffordable == {"p/big"}
 
 
 def test_money_is_unlimited_when_every_model_is_free():
@@ -187,3 +187,25 @@ def test_order_never_matters_the_band_holds_and_everyone_is_accounted_for(models
     if any(each.tier in asked.policy.band for each in survivors):
         tiers = {each.id: each.tier for each in models}
         assert {tiers[name] for name in (decision.model, *decision.fallbacks)} <= set(asked.policy.band)
+
+
+@pytest.mark.parametrize(
+    ("models", "basis", "gist"),
+    [
+        (LADDER[:1], {}, "It is the only model that can take this turn."),
+        (LADDER[:2], {}, "It is the only usable model in the tiers that this turn allows."),
+        (LADDER, {}, "None of the 4 candidates is rated yet, and its tier suits this kind of work best."),
+        (
+            [LADDER[2], model("q/same", "standard")],
+            {},
+            "It tied for best with another model, and its name broke the tie.",
+        ),
+        ([LADDER[2], model("a/dear", "standard", 1)], {}, "It tied for best with another model, and costs the least."),
+        ([model("p/flaky", "standard", uptime=0.1), LADDER[3]], {}, "It scored best of 2 for this kind of work."),
+        ([model("p/good", "standard", quality=0.9), LADDER[3]], {}, "It scored best of 2 for this kind of work."),
+        (LADDER, {"ask": ask({"preferred_model_id": "p/max"})}, "It is the preferred model for this role."),
+        (LADDER, {"only_model": "p/nano"}, "You chose it for every turn of this run."),
+    ],
+)
+def test_the_gist_says_in_plain_words_what_decided(models, basis, gist):
+    assert decide(models, Basis(**{"ask": ask()} | basis)).gist == gist

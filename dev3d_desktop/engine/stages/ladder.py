@@ -51,7 +51,10 @@ async def _candidates(case: Case, job: Job) -> tuple[tuple[Model, ...], Basis, l
 def on_rung(job: Job, planned: ev.LadderPlanned, at: int) -> Job:
     if not planned.rungs:
         return job
-    return replace(job, model=planned.rungs[at], route_note=f"rung {at + 1} of the {planned.reason}")
+    gist = (
+        f"To save money, up to {len(planned.rungs)} models try in turn until the check passes. It is number {at + 1}."
+    )
+    return replace(job, model=planned.rungs[at], model_gist=gist, route_note=f"rung {at + 1} of the {planned.reason}")
 
 
 async def next_rung(

@@ -47,7 +47,9 @@ async def chosen_pipeline(case: Case) -> tuple[Pipeline, str]:
     if triage.size == "small":
         return leanest, f"intake proposed {chosen.id}, but a small job needs only one engineer"
     catalog = await catalog_of(run.services, demo=run.state.demo)
-    usable = [m for m in catalog.models if not m.unroutable and run.state.options.model in (None, m.id)]
+    options = run.state.options
+    stays_here = run.floor.remote_for(options) == "never"
+    usable = [m for m in catalog.routable if options.model in (None, m.id) and not (m.remote and stays_here)]
     if all(model.tier in ("nano", "small") for model in usable):
         return leanest, f"intake proposed {chosen.id}, but small models do better with one task than with hand-offs"
     return chosen, triage.reason

@@ -66,7 +66,7 @@ class CompatibleServer:
 
     def offer(self, name: str) -> Offer:
         if name not in self.offers:
-            raise ServerError("refused", f"{self.connection.provider} has no model {name}. See `dev3d models`.")
+            raise ServerError("refused", f"{self.connection.provider} has no model {name}.")
         return self.offers[name]
 
     def chosen_window(self, name: str) -> int | None:

@@ -11,7 +11,7 @@ from dev3d_desktop.domain.settings import ModelSettings, ProviderSettings
 from dev3d_desktop.providers.activity import Activity
 from dev3d_desktop.providers.catalog import Offer
 from dev3d_desktop.providers.connection import Connection
-from dev3d_desktop.providers.errors import Cause, ServerError
+from dev3d_desktop.providers.errors import Cause, ServerError, misaddressed
 from dev3d_desktop.providers.gate import Capacity
 from dev3d_desktop.providers.history import rough_tokens
 from dev3d_desktop.providers.provider import ASSUMED_WINDOW, Provider
@@ -92,7 +92,7 @@ class ServerProvider(Provider):
                 self.kind = server.kind if self.recognised else self.settings.kind
                 return
         address = self.connection.address.api
-        raise ServerError("down", f"What answers at {address} is not a model server. Check base_url.")
+        raise misaddressed("down", self.id, f"What answers at {address} is not a model server.")
 
     async def _listing(self) -> Any:
         """The reply to `/models`, under the address as typed or its nearest neighbour. None if there is none."""

@@ -1,0 +1,22 @@
+"""Messages name no command and no settings key, since every view shows them. A remedy lets a view add its own way."""
+
+from typing import Literal
+
+from dev3d_desktop.domain.base import Frozen, UserError
+
+RemedyKind = Literal[
+    "list_runs", "list_models", "list_facts", "examine", "follow_up", "hire", "give_check", "raise_monthly_budget",
+    "allow_remote", "confirm_provider", "set_address", "set_key", "set_prices",
+]  # fmt: skip
+
+
+class Remedy(Frozen):
+    kind: RemedyKind
+    subject: str = ""
+    """The run, role or provider that it concerns."""
+
+
+class Remediable(UserError):
+    def __init__(self, message: str, kind: RemedyKind, subject: str = "") -> None:
+        super().__init__(message)
+        self.remedy = Remedy(kind=kind, subject=subject)
