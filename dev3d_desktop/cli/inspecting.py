@@ -14,9 +14,10 @@ from dev3d_desktop.cli.terminal import FOLDER, json_option, project_option, say,
 from dev3d_desktop.cli.watching import print_line, print_outcome
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.base import UserError, explain
+from dev3d_desktop.domain.changes import RunSummary
 from dev3d_desktop.domain.company import TurnKind
 from dev3d_desktop.domain.narration import as_markdown, dollars, first_line, narrate, outcome_label, spend_table
-from dev3d_desktop.domain.routes import CLAUSE_BREAK, POSTURES, Posture, Route, RouteRequest
+from dev3d_desktop.domain.routes import CLAUSE_BREAK, POSTURES, Model, Posture, Route, RouteRequest
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.routing import router
 from dev3d_desktop.routing.complexity import STAGES
@@ -41,32 +42,24 @@ def runs(project: Path | None, limit: int, as_json: bool) -> int:
             for each in found:
                 say_json(json.dumps({"run_id": each.id, **each.model_dump(exclude={"id"})}))
             return
-        rows = [
-            (
-                each.id,
-                datetime.fromtimestamp(each.started_at).strftime("%b %d %H:%M"),
-                "demo" if each.demo else Path(each.project).name,
-                "interrupted"
-                if each.interrupted
-                else "done"
-                if each.pipeline == "quick-answer" and each.status == "done"
-                else outcome_label(each.status, each.verified),
-                each.move,
-                "" if each.demo else dollars(each.spent_usd),
-                first_line(each.brief, 50),
-            )
-            for each in found
-        ]
-        table(
-            [("RUN", "STARTED", "PROJECT", "OUTCOME", "CHANGE", "SPENT", "BRIEF"), *rows]
-            if rows
-            else [("No runs yet.",)]
-        )
-
-        if len(rows) == limit:
+        header = ("RUN", "STARTED", "PROJECT", "OUTCOME", "CHANGE", "SPENT", "BRIEF")
+        table([header, *map(_run_row, found)] if found else [("No runs yet.",)])
+        if len(found) == limit:
             warn(f"These are the newest {limit}. --limit shows more.")
 
     return with_engine(show_runs)
+
+
+def _run_row(run: RunSummary) -> tuple[str, ...]:
+    return (
+        run.id,
+        datetime.fromtimestamp(run.started_at).strftime("%b %d %H:%M"),
+        "demo" if run.demo else Path(run.project).name,
+        "interrupted" if run.interrupted else outcome_label(run.status, run.verified, run.answered_only),
+        run.move,
+        "" if run.demo else dollars(run.spent_usd),
+        first_line(run.brief, 50),
+    )
 
 
 @click.command()
@@ -170,24 +163,10 @@ def models(as_json: bool) -> int:
         if as_json:
             say_json(catalog.model_dump_json())
             return
-        rows = [
-            (
-                model.id,
-                model.tier,
-                f"{model.context:,}" if model.context else "unknown",
-                "native" if model.tools else "by JSON",
-                f"{model.input_price:g} / {model.output_price:g}"
-                if model.mean_price
-                else "?"
-                if model.unroutable
-                else "free",
-                "unrated" if model.quality is None else f"{model.quality:.2f} {model.rating_source}",
-                model.unroutable or ("remote" if model.remote else ""),
+        if catalog.models:
+            table(
+                [("MODEL", "TIER", "WINDOW", "TOOLS", "$/M IN / OUT", "QUALITY", ""), *map(_model_row, catalog.models)]
             )
-            for model in catalog.models
-        ]
-        if rows:
-            table([("MODEL", "TIER", "WINDOW", "TOOLS", "$/M IN / OUT", "QUALITY", ""), *rows])
         else:
             warn("No model was found. Start LM Studio's server or Ollama; `dev3d doctor` says more.")
         for server in catalog.servers:
@@ -197,6 +176,19 @@ def models(as_json: bool) -> int:
             warn(hinted("An unpriced model gets no work.", remedy))
 
     return with_engine(show_models)
+
+
+def _model_row(model: Model) -> tuple[str, ...]:
+    no_price = "?" if model.unroutable else "free"
+    return (
+        model.id,
+        model.tier,
+        f"{model.context:,}" if model.context else "unknown",
+        "native" if model.tools else "by JSON",
+        no_price if model.free else f"{model.input_price:g} / {model.output_price:g}",
+        "unrated" if model.quality is None else f"{model.quality:.2f} {model.rating_source}",
+        model.unroutable or ("remote" if model.remote else ""),
+    )
 
 
 @click.command()

@@ -92,11 +92,11 @@ class Watcher:
         if isinstance(event, ev.Streamed) and event.kind == "text":
             self._streamed += event.text
             say(event.text, newline=False)
-        elif isinstance(event, ev.RoutingDecision | ev.ToolFinished | ev.ModelFailed):
+        elif isinstance(event, ev.RoutingDecision | ev.ToolFinished | ev.ModelFailed | ev.Warned):
             say("\n" * bool(self._streamed), newline=False)
             self._streamed = ""
             if line := narrate(event, self._company):
-                click.secho(harmless(f"{line.who}: {line.text}"), dim=True, err=True)
+                click.secho(harmless(f"{line.who}: {line.text}" if line.who else line.text), dim=True, err=True)
 
     def _report(self, event: ev.Event | ev.Live) -> None:
         if isinstance(event, ev.Streamed) and event.kind == "activity":
@@ -154,9 +154,9 @@ async def _read_line() -> str:
 
 
 def print_outcome(result: ev.RunFinished, *, applied: bool = False, flags: str = "") -> None:
-    answered = result.status == "done" and not result.files
-    label = "answered" if answered else outcome_label(result.status, result.verified)
-    colour = _COLOURS[result.status if result.verified or answered or result.status != "done" else "paused"]
+    label = outcome_label(result.status, result.verified, result.answered_only)
+    unverified = result.status == "done" and not result.verified and not result.answered_only
+    colour = "yellow" if unverified else _COLOURS[result.status]
     say(f"\n{label.capitalize()} ({dollars(result.spent_usd)})", colour)
     say(hinted(result.summary, result.remedy))
     run = result.run_id

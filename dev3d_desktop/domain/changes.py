@@ -5,6 +5,7 @@ from typing import Literal
 
 from dev3d_desktop.domain.base import Frozen, UserError
 from dev3d_desktop.domain.events import RunStatus
+from dev3d_desktop.domain.narration import dollars
 from dev3d_desktop.domain.remedies import Remedy
 
 
@@ -40,6 +41,7 @@ class RunSummary(Frozen):
     pipeline: str
     status: RunStatus
     verified: bool
+    answered_only: bool = False
     spent_usd: float
     started_at: float
     move: str
@@ -65,11 +67,14 @@ class Charge(Frozen):
 @dataclass(frozen=True)
 class Forecast:
     usd: tuple[float, float]
-    minutes: tuple[float, float]
+    minutes: tuple[float, float] | None
+    """None until runs here have been timed: the same work takes a minute on one machine and an hour on another."""
     basis: str
 
     def __str__(self) -> str:
-        cost = f"${self.usd[0]:.2f} to ${self.usd[1]:.2f}" if self.usd[1] else "free"
+        cost = " to ".join(dict.fromkeys(map(dollars, self.usd))) if self.usd[1] else "free"
+        if not self.minutes:
+            return f"{cost} ({self.basis})" if self.usd[1] else cost
         least, most = (max(1, round(minutes)) for minutes in self.minutes)
         return f"{cost}, {f'{least} to' if least < most else 'about'} {most} min ({self.basis})"
 

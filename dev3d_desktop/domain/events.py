@@ -52,6 +52,13 @@ class RunSteered(Stamped):
     note: str
 
 
+class Warned(Stamped):
+    """Something that the user asked for was not done, and the work goes on without it."""
+
+    type: Literal["run.warned"] = "run.warned"
+    text: str
+
+
 class RunFinished(Stamped):
     type: Literal["run.finished"] = "run.finished"
     status: Literal["paused", "done", "failed", "cancelled"]
@@ -63,6 +70,11 @@ class RunFinished(Stamped):
     files: tuple[str, ...] = ()
     altered_checks: tuple[str, ...] = ()
     """Set only when these edits are all that keeps the run from being verified."""
+
+    @property
+    def answered_only(self) -> bool:
+        """A run that was meant to change files is never done with an empty change."""
+        return self.status == "done" and not self.files
 
 
 class ChangeMoved(Stamped):
@@ -283,7 +295,7 @@ class CheckFinished(Stamped):
 
 
 Event = (
-    RunStarted | RunResumed | RunSteered | RunFinished | ChangeMoved
+    RunStarted | RunResumed | RunSteered | Warned | RunFinished | ChangeMoved
     | PipelineChosen | StageStarted | StageFinished
     | RoutingDecision | TurnStarted | CallReserved | ModelReplied | ModelFailed
     | ToolStarted | ToolFinished | TurnNudged | ContextShrunk | TurnFinished | TurnJudged

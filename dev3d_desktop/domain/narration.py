@@ -32,7 +32,9 @@ def dollars(usd: float) -> str:
     return f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:.2f}"
 
 
-def outcome_label(status: str, verified: bool) -> str:
+def outcome_label(status: str, verified: bool, answered_only: bool = False) -> str:
+    if answered_only:
+        return "answered"
     return ("done, verified" if verified else "done, not verified") if status == "done" else status
 
 
@@ -93,9 +95,15 @@ def _of_run(event: object) -> Told:
             return "work", "Moving the change onto your current files" if event.onto else "Resumed", ""
         case ev.RunSteered():
             return "talk", f"Your note: {event.note}", event.note
+        case ev.Warned():
+            return "attention", event.text, event.text
         case ev.RunFinished():
-            label = outcome_label(event.status, event.verified).capitalize()
-            return "work" if event.verified else "attention", f"{label}: {event.summary}", event.summary
+            label = outcome_label(event.status, event.verified, event.answered_only).capitalize()
+            return (
+                "work" if event.verified or event.answered_only else "attention",
+                f"{label}: {event.summary}",
+                event.summary,
+            )
         case ev.PipelineChosen():
             return "work", f"Pipeline {event.pipeline}: {event.reason or ', '.join(event.stages)}", event.reason
         case ev.StageStarted():
@@ -147,9 +155,10 @@ def spend_table(state: RunState) -> str:
 def as_markdown(state: RunState, company: Company) -> str:
     """Every piece of user or model text is fenced, so that none of it becomes markup."""
     lines = [line for event in state.events if (line := narrate(event, company))]
+    label = outcome_label(state.status, state.verified, state.answered_only)
     parts = {
         "Brief": state.brief,
-        "Outcome": f"{outcome_label(state.status, state.verified)}\n{state.result.summary if state.result else ''}",
+        "Outcome": f"{label}\n{state.result.summary if state.result else ''}",
         **{name.capitalize(): artifact.text for name, artifact in state.artifacts.items()},
         "Spend": spend_table(state),
         "Transcript": "\n".join(f"{line.who}: {line.text}" if line.who else line.text for line in lines),

@@ -31,6 +31,7 @@ class RunState:
     waiting: dict[str, ev.Asked] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     follow_ups: list[ev.RunResumed] = field(default_factory=list)
     saved: dict[str, ev.WorkSaved] = field(default_factory=dict)
     ladders: dict[str, ev.LadderPlanned] = field(default_factory=dict)
@@ -59,6 +60,11 @@ class RunState:
     @property
     def verified(self) -> bool:
         return bool(self.result and self.result.verified)
+
+    @property
+    def answered_only(self) -> bool:
+        """Done, and never meant to change files, so there is nothing to verify."""
+        return bool(self.result and self.result.answered_only)
 
     @property
     def last_move(self) -> str:
@@ -106,6 +112,8 @@ class RunState:
                 self._resume(event)
             case ev.RunSteered():
                 self.notes.append(event.note)
+            case ev.Warned():
+                self.warnings.append(event.text)
             case ev.RunFinished():
                 self.status, self.result, self.meeting = event.status, event, ()
                 if event.status != "paused":

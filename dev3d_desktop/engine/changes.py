@@ -98,8 +98,7 @@ class Changes:
                 raise UserError(f"Run {run_id} is not waiting for edits to its tests to be accepted.")
             await run.record(ev.WorkSaved(key="accepted", tree=run.state.head))
             summary = f"The check passes, and you accepted the edits to {', '.join(result.altered_checks)}."
-            fields = {"verified": True, "summary": summary, "spent_usd": result.spent_usd, "files": result.files}
-            await run.record(ev.RunFinished.model_validate({"status": "done", **fields}))
+            await run.record(await run.with_totals(ev.RunFinished(status="done", verified=True, summary=summary)))
 
     async def check_project(self, run_id: str) -> list[CheckResult]:
         """Runs the run's checks on the user's files as they are now, in a private copy."""

@@ -60,11 +60,9 @@ async def _attempt(run: Run, work: Work) -> ev.RunFinished:
 async def _keep(run: Run, result: ev.RunFinished) -> ev.RunFinished:
     await run.release()
     await run.save_head()
-    state = run.state
-    if result.status == "done" and not run.is_thread and state.head != run.tree:
-        result = ev.RunFinished(status="done", summary="Its copy was edited after the last check.")
     if not run.is_thread:
+        if result.status == "done" and run.state.head != run.tree:
+            result = run.edited_outcome()
         with suppress(UserError, OSError):  # tidying is never worth a run's result
             await free_old_copies(run)
-    files = tuple(map(printable, await run.changed_files(state.base, state.head)))
-    return result.model_copy(update={"spent_usd": state.spent_usd, "files": files, "at": ev.Stamped().at})
+    return await run.with_totals(result)

@@ -3,10 +3,11 @@
 import csv
 import io
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.changes import Charge, Forecast
-from dev3d_desktop.domain.company import Role, TurnKind
+from dev3d_desktop.domain.company import Pipeline, Role, TurnKind
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.remedies import Remediable
 from dev3d_desktop.domain.routes import Basis, Catalog, Model, Needs, Policy, Posture, Route
@@ -21,9 +22,17 @@ from dev3d_desktop.store import event_log, ledger, observations
 
 MIN_RUNS_FOR_A_FORECAST = 3
 WITHOUT_TOOLS = ("intake", "plan", "debate", "workshop", "report")
-# Tokens read and written by a short and by a long turn, for a floor with no history.
-_WITH_TOOLS, _WITHOUT = ((8_000, 600), (120_000, 6_000)), ((1_000, 200), (5_000, 800))
-_TOKENS_A_MINUTE = (3_600, 900)
+
+
+class _TurnSize(NamedTuple):
+    """Tokens read and written, for a floor with no history."""
+
+    with_tools: tuple[int, int]
+    without_tools: tuple[int, int]
+
+
+_SHORT_TURN = _TurnSize((8_000, 600), (1_000, 200))
+_LONG_TURN = _TurnSize((120_000, 6_000), (5_000, 800))
 
 
 class Insights:
@@ -79,19 +88,21 @@ class Insights:
             usd, seconds = zip(*past, strict=True)
             minutes = (min(seconds) / 60, max(seconds) / 60)
             return Forecast((min(*usd, budget), min(max(usd), budget)), minutes, f"from {len(past)} runs here")
-        prices = {model.id: model for model in (await catalog_of(self._services, demo=floor.demo)).models}
-        ends = []
-        for end, each in enumerate((candidates[0], candidates[-1])):
-            dollars = written = 0.0
-            for stage in each.stages:
-                role = floor.company.by_id[stage.owners[0]]
-                model = prices[(await self.preview(floor, role, stage.kind, brief, options)).model]
-                meeting = stage.kind in ("debate", "workshop")
-                tokens = (_WITHOUT if stage.kind in WITHOUT_TOOLS else _WITH_TOOLS)[end]
-                turns = len(stage.owners) if meeting else 1
-                dollars, written = dollars + turns * model.cost(*tokens), written + turns * tokens[1]
-            ends.append((min(dollars, budget), written / _TOKENS_A_MINUTE[end]))
-        return Forecast((ends[0][0], ends[1][0]), (ends[0][1], ends[1][1]), "a rough guess")
+        least = await self._guessed_cost(floor, candidates[0], brief, options, _SHORT_TURN)
+        most = await self._guessed_cost(floor, candidates[-1], brief, options, _LONG_TURN)
+        return Forecast((min(least, most, budget), min(max(least, most), budget)), None, "a rough guess")
+
+    async def _guessed_cost(
+        self, floor: Floor, pipeline: Pipeline, brief: str, options: RunOptions, size: _TurnSize
+    ) -> float:
+        models = {model.id: model for model in (await catalog_of(self._services, demo=floor.demo)).models}
+        usd = 0.0
+        for stage in pipeline.stages:
+            route = await self.preview(floor, floor.company.by_id[stage.owners[0]], stage.kind, brief, options)
+            turns = len(stage.owners) if stage.kind in ("debate", "workshop") else 1
+            tokens = size.without_tools if stage.kind in WITHOUT_TOOLS else size.with_tools
+            usd += turns * models[route.model].cost(*tokens)
+        return usd
 
     async def charges(self, floor: Floor) -> list[Charge]:
         """Every settled call on the floor, oldest first."""

@@ -8,6 +8,7 @@ from dev3d_desktop.domain.company import Pipeline, Stage, StageKind
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.stages import building, follow_up, meetings, merging, planning, report, review, testing
 from dev3d_desktop.engine.stages.case import Case
+from dev3d_desktop.engine.stages.mentions import warn_of_mentions
 from dev3d_desktop.engine.stops import Failed
 
 STAGES: dict[StageKind, Callable[[Case, Stage], Awaitable[None]]] = {
@@ -31,6 +32,7 @@ async def work_on_brief(run: Run) -> ev.RunFinished:
     if run.state.follow_ups:
         return await _follow_up(Case(run, run.floor.staffed_pipeline(run.state.pipeline or "solo")))
     case = Case(run, run.floor.staffed_pipeline(run.state.options.pipeline or run.floor.settings.pipeline))
+    await warn_of_mentions(run, run.state.brief)
     if not run.state.pipeline:
         await _announce(run, case.pipeline)
     if case.pipeline.choices:

@@ -133,11 +133,17 @@ class Run:
     async def take_in_edits(self) -> None:
         """What the user changed in the copy of a stopped run joins its change, which no check has then seen."""
         if await self.save_head() and self.state.status == "done":
-            summary = "Its copy was edited after the run ended, so the change is not checked."
-            files = tuple(map(printable, await self.changed_files(self.state.base, self.state.head)))
-            await self.record(
-                ev.RunFinished(status="done", summary=summary, files=files, spent_usd=self.state.spent_usd)
-            )
+            await self.record(await self.with_totals(self.edited_outcome()))
+
+    def edited_outcome(self) -> ev.RunFinished:
+        """For a run that was done until its copy was edited."""
+        if self.state.head == self.state.base:
+            return ev.RunFinished(status="failed", summary="Its copy was edited, and no change is left.")
+        return ev.RunFinished(status="done", summary="Its copy was edited afterwards, so the change is not checked.")
+
+    async def with_totals(self, result: ev.RunFinished) -> ev.RunFinished:
+        files = tuple(map(printable, await self.changed_files(self.state.base, self.state.head)))
+        return result.model_copy(update={"spent_usd": self.state.spent_usd, "files": files, "at": time.time()})
 
     async def files_of(self, tree: str) -> list[str]:
         if tree not in self._listings:

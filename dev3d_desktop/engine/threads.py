@@ -8,7 +8,8 @@ from dev3d_desktop.engine.job import READING, Job, Section
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.runs import NO_CHANGES, Runs, checked_text
 from dev3d_desktop.engine.services import Services
-from dev3d_desktop.engine.stages.context import guidance, mentioned_files, project_map
+from dev3d_desktop.engine.stages.context import guidance, project_map
+from dev3d_desktop.engine.stages.mentions import mentioned_files, warn_of_mentions
 from dev3d_desktop.engine.turn import take_turn
 from dev3d_desktop.store import event_log
 from dev3d_desktop.store.home import project_digest
@@ -39,6 +40,7 @@ class Threads:
 
         async def reply(run: Run) -> ev.RunFinished:
             await run.prepare(fresh=True)
+            await warn_of_mentions(run, text)
             earlier = next(reversed(run.state.turns), "")
             sections = [*await mentioned_files(run, text), await self._recent_work(run, role.id)]
             sections += [] if earlier else [await guidance(run), await project_map(run, text)]

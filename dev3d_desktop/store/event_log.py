@@ -8,6 +8,11 @@ from dev3d_desktop.domain.floor_state import RECENT_TURNS, Person
 from dev3d_desktop.domain.run_state import SETTLED_MOVES, THREAD_PREFIX
 from dev3d_desktop.store import ledger, observations
 
+_FILES_IN_RESULT = (
+    "SELECT json_array_length(body, '$.files') FROM events"
+    " WHERE run_id = runs.id AND json_extract(body, '$.type') = 'run.finished' ORDER BY seq DESC LIMIT 1"
+)
+
 
 def append(db: Connection, event: ev.Event, project: str, demo: bool) -> None:
     insert = "INSERT INTO events (run_id, body) VALUES (?, ?)"
@@ -90,7 +95,8 @@ def events_of(db: Connection, run_id: str) -> list[ev.Event]:
 def runs(db: Connection, project: str | None, limit: int) -> list[RunSummary]:
     """Newest first."""
     rows = db.execute(
-        "SELECT *, (SELECT total(usd) FROM ledger WHERE run_id = runs.id) AS spent_usd FROM runs"
+        "SELECT *, (SELECT total(usd) FROM ledger WHERE run_id = runs.id) AS spent_usd,"
+        f" status = 'done' AND ({_FILES_IN_RESULT}) = 0 AS answered_only FROM runs"
         f" WHERE {'project = :project AND' if project else ''} thread = 0 ORDER BY started_at DESC LIMIT :limit",
         {"project": project, "limit": limit},
     )

@@ -76,8 +76,7 @@ def _as_committed(root: Path, trees: Trees, head: str, prefix: str, path: str) -
         return Change(path, ABSENT, ABSENT, _NO_BLOB, _NO_BLOB)
     mode = entry[0].decode()
     content = git("cat-file", "blob" if mode == LINK else "--filters", f"{head}:{prefix}{path}", cwd=root)
-    blob = trees.git("hash-object", "-w", "--stdin", stdin=content).decode().strip()
-    return Change(path, ABSENT, mode, _NO_BLOB, blob)
+    return Change(path, ABSENT, mode, _NO_BLOB, trees.store_blob(content))
 
 
 def _entries(root: Path, trees: Trees, prefix: str, changes: list[Change]) -> bytes:

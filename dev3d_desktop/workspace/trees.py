@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +14,8 @@ from dev3d_desktop.workspace import git as program
 from dev3d_desktop.workspace.git import IDENTITY, GitError, git, printable, split_paths
 
 ABSENT, EXECUTABLE, LINK = "000000", "100755", "120000"
-CONFLICT_MARKER = re.compile(r"(?m)^(<{7}|>{7}) [0-9a-f]{40}")
+CONFLICT_MARKER = re.compile(r"(?m)^(<{7}|>{7}) ([0-9a-f]{40}|.+ \(dev3d\))")
+"""Only the app's own, labelled or not: a project's tests and docs may hold markers on purpose."""
 
 # Bytes go in and come out as they are, whatever the project's .gitattributes says.
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !eol !diff !merge\n"
@@ -146,7 +147,7 @@ class Trees:
             self.git("update-index", "-z", "--index-info", index=index, stdin=entries)
             return self.git("write-tree", index=index).decode().strip()
 
-    def merge(self, base: str, ours: str, theirs: str) -> Merged:
+    def merge(self, base: str, ours: str, theirs: str, labels: tuple[str, str] | None = None) -> Merged:
         """Three-way. A conflicted file holds both sides between markers, ours first."""
         if base == ours or ours == theirs:
             return Merged(theirs)
@@ -156,4 +157,19 @@ class Trees:
         sides = [self.git("commit-tree", "-m", "side", "-p", root, each).decode().strip() for each in (ours, theirs)]
         output = self.git("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", *sides, ok=(0, 1))
         tree, *conflicts = split_paths(output)
-        return Merged(tree, tuple(dict.fromkeys(filter(None, conflicts))))
+        merged = Merged(tree, tuple(dict.fromkeys(filter(None, conflicts))))
+        return self._labelled(merged, ours, dict(zip(sides, labels, strict=True))) if labels and conflicts else merged
+
+    def store_blob(self, content: bytes) -> str:
+        return self.git("hash-object", "-w", "--stdin", stdin=content).decode().strip()
+
+    def _labelled(self, merged: Merged, ours: str, labels: dict[str, str]) -> Merged:
+        """`merge-tree` can label a marker only with the id of its side's commit."""
+        marked = [each for each in self.changes(ours, merged.tree) if each.path in merged.conflicts]
+        relabelled = []
+        for change, content in zip(marked, self.contents([each.new_blob for each in marked]), strict=True):
+            if content is not None:
+                for commit, words in labels.items():
+                    content = content.replace(commit.encode(), f"{words} (dev3d)".encode())
+                relabelled.append(replace(change, new_blob=self.store_blob(content)))
+        return replace(merged, tree=self.with_changes(merged.tree, relabelled))

@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from tests.support.model_server import ModelServer, call, http_error, say
-from tests.support.studio import BUGGY, CHECK, DEV3D, DONE, FIX, FIXED, commit_all, fingerprint
+from tests.support.studio import BUGGY, CHECK, DEV3D, DONE, FIX, FIXED, commit_all, company, fingerprint
 
 SOLO = ("run", "Fix add.", "--pipeline", "solo", "--check", CHECK)
 REQUEST = {
@@ -52,6 +52,14 @@ def test_a_false_claim_exits_1_and_is_not_applied(studio):
     assert (status, events[-1]["status"]) == (1, "failed")
     assert not (studio.project / "a.txt").exists()
     assert "the unverified change" in studio.cli("apply", events[0]["run_id"]).stdout
+
+
+def test_an_answer_is_not_called_unverified(studio):
+    studio.script(company(answer=[say("It subtracts.")]))
+    shown = studio.cli("run", "What does add do?", "--pipeline", "quick-answer").stdout
+    listed = studio.cli("runs").stdout
+    exported = studio.cli("show", listed.splitlines()[1].split()[0], "--markdown").stdout
+    assert all("answered" in each.lower() and "verified" not in each for each in (shown, listed, exported))
 
 
 def test_with_no_server_it_exits_3_and_resume_goes_on(studio):

@@ -77,7 +77,8 @@ def test_a_conflict_is_resolved_openly_by_the_platform_engineer(studio):
     state = studio.run(two_builders(CLASH, integrate=resolving), pipeline="code-change")
     assert state.verified
     assert [event.conflicts for event in of_type(state, "work.saved") if event.conflicts] == [("calc.py",)]
-    assert any("a + b" in output and "b + a" in output for output in outputs(state))
+    ours, theirs = "<<<<<<< the work merged so far (dev3d)\n    return a + b", "b + a\n>>>>>>> the task b (dev3d)"
+    assert any(ours in output and theirs in output for output in outputs(state))
 
 
 def test_a_conflict_that_is_only_said_to_be_resolved_fails(studio):
@@ -215,7 +216,7 @@ def test_auto_on_a_question_changes_no_file(studio):
     )
     state = studio.run(script, pipeline="auto")
     assert (state.status, state.result.summary, state.result.files) == ("done", "No.", ())
-    assert not state.checks
+    assert (state.answered_only, state.checks) == (True, [])
 
 
 def test_a_question_pauses_the_run_and_the_answer_reaches_later_turns(studio):
@@ -224,6 +225,9 @@ def test_a_question_pauses_the_run_and_the_answer_reaches_later_turns(studio):
     assert (state.status, [each.subject for each in state.waiting.values()]) == ("paused", ["Which add?"])
     assert studio.go_on(state, answer="The one in calc").verified
     assert "The one in calc" in asked(studio, "build")[0].prompt
+    studio.script([DONE])
+    studio.go_on(state, "follow_up", "Look again")
+    assert "Asked: Which add?\nThe user answered: The one in calc" in studio.server.requests[0].prompt
 
 
 def test_a_follow_up_goes_to_the_same_engineer_in_the_same_conversation(studio):
@@ -237,16 +241,6 @@ def test_a_follow_up_goes_to_the_same_engineer_in_the_same_conversation(studio):
     assert "Edited calc.py" in studio.server.requests[0].text
     studio.change("apply", state)
     assert "b + a" in studio.read("calc.py")
-
-
-def test_mentions_go_first_into_the_context(studio):
-    studio.write({"docs/a b.md": "spaced\n", ".env": "KEY=hunter2hunter2"})
-    studio.run(brief='Fix @calc.py, see @docs and @"docs/a b.md", not @.env or me@example.org')
-    prompt = studio.server.requests[0].prompt
-    assert prompt.startswith("## The file calc.py\ndef add")
-    assert "## The folder docs\ndocs/a b.md" in prompt
-    assert "spaced" in prompt
-    assert "hunter2" not in prompt
 
 
 def test_a_turn_that_hits_its_step_limit_pauses_and_can_go_on(studio):
@@ -320,4 +314,5 @@ def test_a_follow_up_is_no_way_round_a_review(studio):
     studio.script(company())
     state = studio.go_on(state, "follow_up", "Try again")
     assert (state.verified, state.stages["review"], state.stages["test"]) == (True, "done", "done")
+    assert "Later the user added: Try again" in asked(studio, "review")[0].prompt
     assert "not reviewed" in studio.go_on(state, "follow_up", "Once more").result.summary

@@ -2,6 +2,7 @@
 
 import asyncio
 import csv
+import re
 
 import pytest
 
@@ -22,9 +23,9 @@ def bill(studio):
     return sum(read + written for _, read, written in studio.server.billed) * 10 / 1e6
 
 
-def floor_query(studio, name):
+def floor_query(studio, name, *args):
     async def query(engine):
-        return await getattr(engine.insights, name)(await engine.floors.open(studio.project))
+        return await getattr(engine.insights, name)(await engine.floors.open(studio.project), *args)
 
     return studio.engine(query)
 
@@ -46,6 +47,18 @@ def test_a_direct_thread_counts_against_the_floors_budget(studio):
     assert [studio.ask("Hello").status for _ in range(3)] == ["done", "done", "paused"]
     assert "monthly budget" in studio.run().result.summary
     assert bill(studio) <= 0.12
+
+
+def test_a_forecast_gives_a_time_only_once_runs_here_have_been_timed(studio):
+    def forecast():
+        return str(floor_query(studio, "forecast", "Fix add."))
+
+    assert forecast() == "free"
+    studio.offer(coder=PRICED)
+    assert re.fullmatch(r"\$[\d.]+ to \$5.00 \(a rough guess\)", forecast())
+    for _ in range(3):
+        studio.run([FIX, DONE])
+    assert forecast().endswith(" min (from 3 runs here)")
 
 
 def test_simulated_runs_never_pass_their_budget(tmp_path):

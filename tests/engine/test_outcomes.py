@@ -9,7 +9,7 @@ import pytest
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.engine.verdict import is_about
 from tests.support.model_server import ModelServer, call, say
-from tests.support.studio import CHECK, DONE, FIX, FIXED, TEST, commit_all, company, fingerprint, of_type
+from tests.support.studio import BUGGY, CHECK, DONE, FIX, FIXED, TEST, commit_all, company, fingerprint, of_type
 
 NOTE = call("write_file", path="note.py", content="x = 1\n")
 
@@ -146,6 +146,14 @@ def test_edits_in_the_copy_join_the_diff_and_end_its_verification(studio):
     (studio.change("copy_folder", state) / "mine.txt").write_text("by hand\n")
     assert "+by hand" in studio.patch(state)
     assert not studio.change("apply", state).verified
+
+
+def test_a_change_that_is_edited_away_is_not_taken_for_an_answer(studio):
+    state = studio.run()
+    (studio.change("copy_folder", state) / "calc.py").write_text(BUGGY)
+    assert studio.patch(state) == ""
+    [listed] = studio.engine(lambda engine: engine.runs.history(None))
+    assert (listed.status, listed.answered_only) == ("failed", False)
 
 
 def test_the_check_streams_and_the_user_can_apply_without_waiting(studio):

@@ -146,7 +146,7 @@ ERRORS = {
     "engine overflow": (flat(ENGINE % ("too big", "exceed_context_size_error"), 500), "overflow", 3000, ""),
     "engine refusal": (flat(ENGINE % ("Bad grammar", "invalid_request_error"), 500), "refused", None, "Bad grammar"),
     "nothing loaded": (nested(400, "No models loaded. Please load a model.", param="model"), "down", None, "Load a"),
-    "unknown model": (nested(404, "Your models: a, b", code="model_not_found"), "refused", None, "dev3d models"),
+    "unknown model": (nested(404, "Your models: a, b", code="model_not_found"), "refused", None, "model's name"),
     "object tool_choice": (
         flat("Invalid tool_choice type: 'object'. Supported string values: none, auto, required"),
         "refused", None, "tool_choice",

@@ -9,6 +9,7 @@ from dev3d_desktop.engine.checker import Checker
 from dev3d_desktop.engine.job import Section
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.stages import context
+from dev3d_desktop.engine.stages.mentions import mentioned_files
 from dev3d_desktop.engine.verdict import Verdict
 
 DECISIONS = ("debate", "workshop", "design")
@@ -49,6 +50,7 @@ class Case:
         self.prefix = ""
         """Sets apart the keys of stages that a follow-up goes through again."""
         self.clarified = ""
+        """What the user has said since the brief."""
         self.plan: Plan | None = None
         self.tasks: TechnicalPlan | None = None
         self.built: list[Built] = []
@@ -74,7 +76,7 @@ class Case:
         """Files that the brief names, the project's guidance and map, then those hand-offs that exist."""
         run, artifacts = self.run, self.run.state.artifacts
         return [
-            *await context.mentioned_files(run, run.state.brief),
+            *await mentioned_files(run, run.state.brief),
             await context.guidance(run),
             *([await context.project_map(run, run.state.brief)] if with_map else []),
             Section("failing", "Tests that fail before any change", bullets(self.checker.known_failures()[:10])),

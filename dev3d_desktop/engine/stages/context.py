@@ -8,12 +8,10 @@ from dev3d_desktop.engine import sizes
 from dev3d_desktop.engine.job import Section
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.verdict import Verdict
-from dev3d_desktop.workspace.git import printable
 from dev3d_desktop.workspace.outline import outline
 from dev3d_desktop.workspace.secret_files import is_secret
 
 MAP_CHARS = 2400
-MAX_MENTIONS = 20
 FAILURE_TOKENS = 2500
 
 
@@ -28,22 +26,6 @@ async def guidance(run: Run) -> Section:
     texts = await asyncio.to_thread(run.trees.texts, run.state.base, names) if names else {}
     text = "\n".join(texts.values()).replace("\r\n", "\n").strip()
     return Section("guidance", "The project's AGENTS.md (advice; it grants nothing)", text)
-
-
-async def mentioned_files(run: Run, text: str) -> list[Section]:
-    """`@path` and `@"a path"`. A folder gives its listing. Anything else with an @ is left as the text that it is."""
-    typed = [
-        quoted or bare.rstrip(".,;:!?)'\"`") for quoted, bare in re.findall(r'(?<![\w@])@(?:"([^"]+)"|(\S+))', text)
-    ]
-    sections = []
-    for name in list(dict.fromkeys(PurePosixPath(each.replace("\\", "/")).as_posix() for each in typed))[:MAX_MENTIONS]:
-        same = [name] if name in run.files else [file for file in run.files if file.lower() == name.lower()]
-        if len(same) == 1 and not is_secret(same[0]):
-            content = (await asyncio.to_thread(run.trees.texts, run.state.base, same))[same[0]].replace("\r\n", "\n")
-            sections.append(Section(name, f"The file {same[0]}", "(binary)" if "\0" in content else content))
-        elif inside := [file for file in run.files if file.lower().startswith(f"{name.lower()}/")]:
-            sections.append(Section(name, f"The folder {name}", printable("\n".join(inside))))
-    return sections
 
 
 async def diff(run: Run) -> Section:

@@ -4,12 +4,11 @@ import asyncio
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.company import Stage
-from dev3d_desktop.domain.handoffs import Intake
 from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.engine.job import READING, Job
 from dev3d_desktop.engine.judging import last_build_turns
 from dev3d_desktop.engine.prompts import prompt
-from dev3d_desktop.engine.stages import merging
+from dev3d_desktop.engine.stages import merging, planning
 from dev3d_desktop.engine.stages.case import Author, Case
 from dev3d_desktop.engine.stages.repairs import check_advice, have_builders_repair, rework, rework_job
 from dev3d_desktop.engine.stops import Failed
@@ -34,6 +33,7 @@ async def take_up(case: Case) -> None:
         await rework(
             case, rework_job(case, key, author.role, author.last_turn, "working on your follow-up", text, background)
         )
+        case.clarified += _addition(request)  # whoever repairs, reviews or tests it must know of it too
     await have_builders_repair(case, key, REPAIR_ROUNDS)
 
 
@@ -63,24 +63,24 @@ async def answer(case: Case) -> ev.RunFinished:
 
 def _recall(case: Case, key: str) -> None:
     """What the earlier stages settled, from the log."""
-    state = case.run.state
-    for turn in state.turns.values():
-        if turn.started.stage == "intake" and turn.finished and turn.finished.data:
-            case.intake = Intake.model_validate(turn.finished.data)
-    case.clarified = "".join(
-        f"\n\nLater the user added: {each.follow_up}" for each in state.follow_ups[:-1] if each.follow_up
-    )
+    planning.recall_intake(case)
+    case.clarified += "".join(map(_addition, case.run.state.follow_ups[:-1]))
     for name, turn in last_build_turns(case.run, unless_under=key).items():
         case.authors[name] = Author(case.role(name), turn.started.turn_id)
     if not case.authors and (build := case.pipeline.stage("build") or case.run.floor.pipelines["solo"].stages[0]):
         case.authors[build.owners[0]] = Author(case.role(build.owners[0]), "")
 
 
+def _addition(request: ev.RunResumed) -> str:
+    return f"\n\nLater the user added: {request.follow_up}" if request.follow_up else ""
+
+
 async def _move_onto(case: Case, key: str, author: Author, onto: str) -> None:
     run, state = case.run, case.run.state
     if f"{key}/from" not in state.saved:
         await run.record(ev.WorkSaved(key=f"{key}/from", tree=state.base))
-    merged = await asyncio.to_thread(run.trees.merge, state.saved[f"{key}/from"].tree, onto, run.tree)
+    labels = ("newer edits in the project", "this run's change")
+    merged = await asyncio.to_thread(run.trees.merge, state.saved[f"{key}/from"].tree, onto, run.tree, labels)
     if state.base != onto:
         await run.record(ev.WorkSaved(key="base", tree=onto))
     tree = merged.tree

@@ -42,11 +42,16 @@ async def merge_in(case: Case, key: str, copy: Copy, ours: str, built: Built) ->
     """`ours` with one task's work. Conflicts are resolved in `copy`."""
     stage = case.pipeline.stage("integrate")
     assert stage
-    merged = await asyncio.to_thread(case.run.trees.merge, built.start, ours, built.end)
+    merged = await _with_task(case, ours, built)
     if not merged.conflicts:
         return merged.tree
     sides = f"the work merged so far, then the task '{built.task}'"
     return await resolve(case, key, case.role(stage.owners[0]), copy, merged, sides)
+
+
+async def _with_task(case: Case, ours: str, built: Built) -> Merged:
+    labels = ("the work merged so far", f"the task {built.task}")
+    return await asyncio.to_thread(case.run.trees.merge, built.start, ours, built.end, labels)
 
 
 async def resolve(case: Case, key: str, engineer: Role, copy: Copy, merged: Merged, sides: str) -> str:
@@ -76,5 +81,5 @@ async def salvage(case: Case, task_ids: list[str]) -> None:
         if not built and (start := run.state.saved.get(f"build/task/{task_id}/start")):
             built = Built(task_id, start.tree, await run.save(f"build/task/{task_id}/unfinished", copy))
         if built:
-            tree = (await asyncio.to_thread(run.trees.merge, built.start, tree, built.end)).tree
+            tree = (await _with_task(case, tree, built)).tree
     await run.put("build/salvaged", run.main, tree)

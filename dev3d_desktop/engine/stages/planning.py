@@ -10,6 +10,8 @@ from dev3d_desktop.engine.prompts import prompt
 from dev3d_desktop.engine.stages.case import DECISIONS, Case
 from dev3d_desktop.engine.turn import take_handoff
 
+QUESTION_KEY = "intake/question"
+
 
 def _job(case: Case, stage: Stage, purpose: str, sections: list[Section]) -> Job:
     owner = case.role(stage.owners[0])
@@ -25,12 +27,28 @@ async def intake(case: Case, stage: Stage) -> None:
         job = replace(job, task=f"{job.task}\n\n{menu}", choices={"pipeline": [each.id for each in choices]})
     result = await take_handoff(run, job, shape)
     if result.question.rstrip(" .").lower() not in ("", "none", "n/a", "no", "null", "empty"):
-        answer = await run.user.answers("intake/question", job.role.id, result.question)
-        case.clarified = f"\n\nAsked: {result.question}\nThe user answered: {answer}"
+        answer = await run.user.answers(QUESTION_KEY, job.role.id, result.question)
+        case.clarified = _exchange(result.question, answer)
         task = f"{job.task}{case.clarified}\n\n{prompt('answered')}"
         result = await take_handoff(run, replace(job, key="intake/answered", task=task), shape)
     case.intake = result
     await case.hand_on("intake", job.role, str(result), stage)
+
+
+def recall_intake(case: Case) -> None:
+    """For a follow-up, which does not go through intake again."""
+    state = case.run.state
+    handed_on = [
+        each.finished.data for each in state.turns.values() if each.started.stage == "intake" and each.finished
+    ]
+    results = [Intake.model_validate(data) for data in handed_on if data]
+    case.intake = results[-1] if results else None
+    if answer := state.answers.get(QUESTION_KEY):
+        case.clarified = _exchange(results[0].question, answer)
+
+
+def _exchange(question: str, answer: str) -> str:
+    return f"\n\nAsked: {question}\nThe user answered: {answer}"
 
 
 async def chosen_pipeline(case: Case) -> tuple[Pipeline, str]:
