@@ -24,13 +24,12 @@ def pytest_ignore_collect(collection_path, config):
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
-    """Every test has its own app folder, with discovery off and no way to the user's keyring, skills or desktop."""
+    """Every test has its own app folder, with discovery off and no way to the user's keyring or skills."""
     folder = tmp_path_factory.mktemp("home")
     (folder / "config.toml").write_text("discover = false\n")
     monkeypatch.setenv("DEV3D_HOME", str(folder))
     monkeypatch.setenv("DEV3D_SKILLS", str(folder / "skills"))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
-    monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", f"unix:path={folder}/no-bus")
     monkeypatch.delenv("DEV3D_ROUTING", raising=False)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     return folder

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QLoggingCategory, Qt
 from PySide6.QtGui import QSurfaceFormat
 from PySide6.QtWidgets import QApplication
 
@@ -28,4 +28,7 @@ def _start() -> QApplication:
     QSurfaceFormat.setDefaultFormat(surface)
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
-    return QApplication(sys.argv[:1])
+    # Of Qt's Linux themes, this one hears any desktop's light or dark setting, and does not wait for it at start.
+    ours_to_choose = sys.platform == "linux" and not os.environ.get("QT_QPA_PLATFORMTHEME")
+    QLoggingCategory.setFilterRules("qt.qpa.theme.*=false")  # it complains where there is no desktop to hear
+    return QApplication([sys.argv[0], *["-platformtheme", "gnome"] * ours_to_choose])

@@ -169,7 +169,7 @@ class MainWindow(QMainWindow):
         dock = self.docks["inbox"]
         dock.setWindowTitle(f"Inbox ({waiting})" if waiting else "Inbox")
         dock.setVisible(bool(waiting))
-        self.resizeDocks([dock, self.docks["details"]], [1, 3], Qt.Orientation.Vertical)
+        self.resizeDocks([dock, self.docks["details"]], [2, 3], Qt.Orientation.Vertical)
 
     def _on_floors_changed(self) -> None:
         opened = self.bench.current

@@ -1,4 +1,4 @@
-"""A private X server, so that real windows open without touching the user's screen."""
+"""A private X server, so that real windows open without touching the user's screen or desktop."""
 
 import os
 import subprocess
@@ -18,7 +18,9 @@ def virtual_display(size="2880x1620"):
     try:
         with os.fdopen(ready) as number:
             os.environ.update(DISPLAY=f":{int(number.readline())}", QT_QPA_PLATFORM="xcb")
-        os.environ.pop("WAYLAND_DISPLAY", None)
+        os.environ["DBUS_SESSION_BUS_ADDRESS"] = "unix:path=/nonexistent"
+        for name in ("WAYLAND_DISPLAY", "QT_QPA_PLATFORMTHEME"):
+            os.environ.pop(name, None)
         yield
     finally:
         # Xlib aborts a process whose server goes away, so the server has to outlive this one.

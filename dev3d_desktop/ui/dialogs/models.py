@@ -55,8 +55,8 @@ def _correct(parent: QWidget, bench: Workbench, model: Model) -> None:
     form.text("context", "Context window", f"{model.context} tokens" if model.context else "unknown")
     form.yes_or_no("tools", "Calls tools", "as found")
     form.yes_or_no("vision", "Sees images", "as found")
-    form.text("input_price", "Input price", f"${model.input_price:g} a million tokens")
-    form.text("output_price", "Output price", f"${model.output_price:g} a million tokens")
+    form.text("input_price", "$ a million tokens in", f"{model.input_price:g}")
+    form.text("output_price", "$ a million tokens out", f"{model.output_price:g}")
     form.text("quality", "Your rating", "0 to 1")
 
     async def save() -> None:

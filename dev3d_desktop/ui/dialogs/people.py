@@ -152,4 +152,4 @@ def _unstaffed(floor: Floor, company: Company) -> str:
     """What this company could no longer run, in words."""
     working = [pipeline for pipeline in floor.pipelines.values() if not pipeline.staffing_fault(floor.company)]
     faults = [(pipeline.id, pipeline.staffing_fault(company)) for pipeline in working]
-    return " ".join(f"The {name} pipeline could no longer start: {fault}." for name, fault in faults if fault)
+    return "\n".join(f"The {name} pipeline could no longer start: {fault}." for name, fault in faults if fault)

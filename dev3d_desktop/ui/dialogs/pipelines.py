@@ -11,6 +11,8 @@ from dev3d_desktop.ui.kit.widgets import Choice, button, column, icon_button, la
 from dev3d_desktop.ui.model.open_floor import OpenFloor
 from dev3d_desktop.ui.model.workbench import Workbench
 
+_WITH_ROUNDS = ("debate", "workshop", "build", "integrate", "review", "test")
+
 
 class PipelineSheet(Sheet):
     def __init__(self, parent: QWidget, bench: Workbench, opened: OpenFloor) -> None:
@@ -31,7 +33,7 @@ class PipelineSheet(Sheet):
         )
         add = button("Add a stage", lambda: self._add(Stage(kind="report", owners=(opened.floor.company.roles[0].id,))))
         reset = button("Remove my version", lambda: self.attempt(self._reset()))
-        self.resize(860, 620)
+        self.resize(980, 620)
         self.present(
             column(header, self.description, stages, roles, self.warning, grow=stages), "Save", self._save, add, reset
         )
@@ -107,8 +109,16 @@ class StageRow(QFrame):
         down = icon_button("down", "Move this stage down", lambda: sheet.move_down(self))
         remove = icon_button("close", "Remove this stage", lambda: sheet.remove(self))
         self.setLayout(row(self.kind, self.owners, self.rounds, self.optional, down, remove, gap=6, grow=self.owners))
+        policy = self.rounds.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.rounds.setSizePolicy(policy)
+        self._offer_rounds()
+        self.kind.activated.connect(self._offer_rounds)
         for signal in (self.kind.activated, self.owners.textEdited, self.optional.toggled):
             signal.connect(lambda *_: sheet.review())
+
+    def _offer_rounds(self) -> None:
+        self.rounds.setVisible(self.kind.value in _WITH_ROUNDS)
 
     @property
     def values(self) -> dict[str, object]:

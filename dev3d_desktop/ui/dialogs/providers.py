@@ -1,13 +1,12 @@
 """Model servers and hosted providers: adding, testing and removing them."""
 
 from dataclasses import dataclass
-from typing import get_args
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.settings import ProviderKind, ProviderSettings, Settings
-from dev3d_desktop.ui.kit.forms import Form, as_options, edited, validated
+from dev3d_desktop.ui.kit.forms import Form, edited, validated
 from dev3d_desktop.ui.kit.sheets import Sheet, confirm
 from dev3d_desktop.ui.kit.table import Column, Table
 from dev3d_desktop.ui.kit.widgets import button, column, label, row, say
@@ -15,7 +14,11 @@ from dev3d_desktop.ui.kit.words import counted
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel
 
-KINDS = get_args(get_args(ProviderKind)[0])
+_KINDS: dict[ProviderKind, str] = {
+    "lmstudio": "LM Studio", "ollama": "Ollama", "llamacpp": "llama-server", "vllm": "vLLM",
+    "openai-compatible": "Any OpenAI-compatible server", "openai": "OpenAI", "anthropic": "Anthropic",
+    "openrouter": "OpenRouter", "deepseek": "DeepSeek", "gemini": "Gemini",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ class ProviderSheet(Sheet):
         own = bench.engine.models.settings.providers.get(listed.id) if listed else None
         found = {"name": listed.id, "kind": listed.kind, "base_url": listed.address} if listed else {}
         self.form = Form(found | (own.model_dump() if own else {}))
-        self.form.choice("kind", "Kind", as_options(KINDS))
+        self.form.choice("kind", "Kind", list(_KINDS.items()))
         self.form.text("name", "Name", "the kind's name").setEnabled(not listed)
         self.form.text("base_url", "Address", "the usual one for this kind")
         self.form.text("key", "API key", "kept in the system keyring").setEchoMode(QLineEdit.EchoMode.Password)

@@ -29,8 +29,8 @@ def inspect_route(parent: QWidget, bench: Workbench, decision: ev.RoutingDecisio
 
 
 def reason_html(route: Route) -> str:
-    clauses = "".join(f"<li>{markup.text(clause, small=True)}</li>" for clause in route.reason.split(CLAUSE_BREAK))
-    return f"<ul>{clauses}</ul>"
+    clauses = "".join(f"<li>{markup.faint(clause)}</li>" for clause in route.reason.split(CLAUSE_BREAK))
+    return f"{markup.line(markup.text(route.gist))}<ul>{clauses}</ul>"
 
 
 class RouteInspector(Sheet):

@@ -20,15 +20,15 @@ _PRIVACY = [("ask", "Ask before code leaves my machines"), ("never", "Never"), (
 _THEMES = [("system", "Follow the system"), ("light", "Light"), ("dark", "Dark")]
 
 
-async def open_settings(parent: QWidget, bench: Workbench) -> None:
+async def open_settings(parent: QWidget, bench: Workbench, tab: str = "") -> None:
     if opened := bench.current:
         with suppress(UserError):  # a folder that has gone must not lock the user out of their providers
             opened.floor = await bench.engine.floors.open(opened.floor.project)
-    SettingsSheet(parent, bench)
+    SettingsSheet(parent, bench, tab)
 
 
 class SettingsSheet(Sheet):
-    def __init__(self, parent: QWidget, bench: Workbench) -> None:
+    def __init__(self, parent: QWidget, bench: Workbench, tab: str) -> None:
         super().__init__(parent, bench.tasks, "Settings", 760)
         self._bench, self._opened = bench, bench.current
         self._appearance = Form(bench.engine.models.settings.model_dump())
@@ -42,6 +42,7 @@ class SettingsSheet(Sheet):
         self.tabs.setAccessibleName("Groups of settings")
         for title, page in (pages | {"Appearance": self._appearance}).items():
             self.tabs.addTab(framed(column(MARGIN, page, *([None] if isinstance(page, Form) else []))), title)
+        self.tabs.setCurrentIndex(list(pages).index(tab) if tab in pages else 0)
         self.resize(760, 540)
         self.present(column(self.tabs), "Save", self._save)
 
@@ -72,11 +73,11 @@ def _floor_form(floor: Floor) -> Form:
 def _grants_form(floor: Floor) -> Form:
     form = Form({**floor.settings.grants.model_dump(), "always_allow": floor.settings.always_allow})
     form.note("What confined commands may reach beyond their own copy of the project. One a line.")
-    form.lines("ports", "Local ports", "5432")
-    form.lines("sockets", "Sockets", "/run/postgresql/.s.PGSQL.5432")
-    form.lines("env", "Variables", "DATABASE_URL")
-    form.lines("files", "Ignored files", ".env")
-    form.lines("folders", "Folders to read", "~/datasets")
+    form.lines("ports", "Local ports", "None. For example: 5432")
+    form.lines("sockets", "Sockets", "None. For example: /run/postgresql/.s.PGSQL.5432")
+    form.lines("env", "Variables", "None. For example: DATABASE_URL")
+    form.lines("files", "Ignored files", "None. For example: .env")
+    form.lines("folders", "Folders to read", "None. For example: ~/datasets")
     form.lines("always_allow", "Always allowed", "Approvals that you asked to have remembered")
     return form
 

@@ -12,6 +12,7 @@ from dev3d_desktop.ui.kit.widgets import column, label, row
 
 _TERM_COLOURS = ("#4f7cac", "#84a5a2", "#c4a877", "#c08262", "#9d92ab", "#93a58c", "#b98d86")
 _LONGEST_NAME = 28
+_SHORTEST_SPAN_S = 30  # any less, and the axis counts milliseconds
 
 
 class _Chart(QWidget):
@@ -72,11 +73,17 @@ class StackedBars(_Chart):
 class RunningTotal(_Chart):
     def __init__(self, name: str) -> None:
         super().__init__(name, time_axis=True)
+        self.plot.getAxis("left").setWidth(52)
 
     def display(self, times: Sequence[float], totals: Sequence[float]) -> None:
         self._wipe()
         wash = QColor(colours().accent)
         wash.setAlpha(60)
         if times:
-            steps = [time for time in times for _ in range(2)], [0, *(total for total in totals for _ in range(2))][:-1]
+            end = max(times[-1], times[0] + _SHORTEST_SPAN_S)
+            steps = [*_twice(times), end], [0, *_twice(totals)]
             self.plot.plot(*steps, pen=pg.mkPen(colours().accent, width=2), fillLevel=0, brush=wash, antialias=True)
+
+
+def _twice(values: Sequence[float]) -> list[float]:
+    return [value for value in values for _ in range(2)]

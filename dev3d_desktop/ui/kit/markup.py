@@ -24,7 +24,7 @@ def text(words: str, colour: str = "", *, bold: bool = False, small: bool = Fals
 def message(words: str) -> str:
     """Text, with the commands that it quotes set as code."""
     pieces = TICKED.split(_bounded(words))
-    return "".join(f"<code>{text(piece)}</code>" if number % 2 else text(piece) for number, piece in enumerate(pieces))
+    return "".join(_inline_code(piece) if number % 2 else text(piece) for number, piece in enumerate(pieces))
 
 
 def faint(words: str) -> str:
@@ -76,7 +76,12 @@ def _parser() -> "MarkdownIt":
     # A reply is a few paragraphs in a narrow dock, where real headings would shout.
     parser.add_render_rule("heading_open", lambda *_: "<p><b>")
     parser.add_render_rule("heading_close", lambda *_: "</b></p>")
+    parser.add_render_rule("code_inline", lambda _, tokens, at, *__: _inline_code(tokens[at].content))
     return parser
+
+
+def _inline_code(source: str) -> str:
+    return f'<code style="background-color:{colours().line}">{escape(source)}</code>'
 
 
 def _bounded(words: str) -> str:

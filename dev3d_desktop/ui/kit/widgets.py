@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QKeyEvent, QPainter, QPaintEvent, QTextOption, QWheelEvent
+from PySide6.QtGui import QAction, QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QTextOption, QWheelEvent
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
@@ -165,21 +165,26 @@ class Verbatim(QPlainTextEdit):
         self._text = ""
         self.display(text)
 
-    def fit_to_text(self) -> None:
-        """Grows instead of scrolling, so that no part of the text can hide below the fold."""
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.document().documentLayout().documentSizeChanged.connect(self._fit, Qt.ConnectionType.QueuedConnection)
-        self._fit()
-
-    def _fit(self) -> None:
-        layout, blocks = self.document().documentLayout(), range(self.blockCount())
-        heights = [layout.blockBoundingRect(self.document().findBlockByNumber(each)).height() for each in blocks]
-        self.setFixedHeight(round(sum(heights)) + 12)
-
     def display(self, text: str) -> None:
         if text != self._text:
             self._text = text
             self.setPlainText(revealed(text.replace("\r\n", "\n")))
+
+
+class WholeVerbatim(Verbatim):
+    """Grows instead of scrolling, so that no part of the text can hide below the fold."""
+
+    def __init__(self, name: str, text: str) -> None:
+        super().__init__(name, text)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        document = self.document()
+        blocks = map(document.findBlockByNumber, range(self.blockCount()))
+        self.setFixedHeight(
+            round(sum(document.documentLayout().blockBoundingRect(each).height() for each in blocks)) + 12
+        )
 
 
 class Composer(QPlainTextEdit):

@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.run_state import SETTLED_MOVES, RunState
 
-_OF_RUNS = (ev.RunStarted, ev.RunSteered, ev.HandedOff, ev.Asked, ev.CheckChosen, ev.CheckFinished, ev.RunFinished)
+_OF_RUNS = (
+    ev.RunStarted,
+    ev.RunSteered,
+    ev.Warned,
+    ev.HandedOff,
+    ev.Asked,
+    ev.CheckChosen,
+    ev.CheckFinished,
+    ev.RunFinished,
+)
 _INTERRUPTIONS = (ev.Asked, ev.RunSteered, ev.RunFinished)
 _SIGNS_OF_WORK = (ev.TurnStarted, ev.ModelReplied, ev.ModelFailed, ev.TurnFinished)
 
@@ -65,5 +74,6 @@ class Story:
         if isinstance(event, ev.RunResumed):
             return bool(event.follow_up or event.onto)
         if self.run.is_thread:
-            return isinstance(event, ev.RunFinished) and event.status in ("paused", "failed")
+            stopped = isinstance(event, ev.RunFinished) and event.status in ("paused", "failed")
+            return stopped or isinstance(event, ev.Warned)
         return event.action in SETTLED_MOVES if isinstance(event, ev.ChangeMoved) else isinstance(event, _OF_RUNS)

@@ -122,7 +122,7 @@ def legend_card(counts: tuple[int, ...], widest: int, style: Style) -> QImage:
         draw_card(painter, QRectF(0, 0, whole, row), theme, row / 2)
         x = 9.0
         for status, count, text, width in entries:
-            painter.setOpacity(1 if count else 0.5)
+            painter.setOpacity(1 if count else 0.7)
             draw_badge(painter, QPointF(x + size / 2, row / 2), size / 2 + 0.5, status)
             draw_text(painter, QRectF(x + size + 5, 0, width + 2, row), text, face, theme.text)
             x += width + beside

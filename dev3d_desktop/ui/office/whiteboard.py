@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QImage, QPen
 
+from dev3d_desktop.domain.narration import dollars
 from dev3d_desktop.domain.run_state import RunState, StageStatus
 from dev3d_desktop.office.maths import Array
 from dev3d_desktop.office.storey import Storey
@@ -35,7 +36,8 @@ def writing_for(run: RunState | None) -> Writing:
         return Writing("No run yet")
     running = [stage for stage, status in run.stages.items() if status == "running" and run.status == "running"]
     headline = running[-1] if running else "verified" if run.verified else run.status
-    return Writing(headline.capitalize(), f"${run.spent_usd:.2f}", tuple(run.stages.items()))
+    spend = dollars(run.spent_usd) if run.spent_usd < 0.01 else f"${run.spent_usd:.2f}"
+    return Writing(headline.capitalize(), spend, tuple(run.stages.items()))
 
 
 class Whiteboards:
@@ -57,7 +59,7 @@ def _paint(writing: Writing) -> Array:
     with painting(image) as painter:
         draw_text(painter, top, writing.headline, font(92, bold=True), INK if writing.spend else _FAINT)
         right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-        draw_text(painter, top, writing.spend, font(84), "#4f7cac", right)
+        draw_text(painter, top, writing.spend, font(72), "#4f7cac", right)
         notes = writing.stages or (("", "waiting"),) * 4
         columns = 3 if len(notes) in (5, 6, 9) else min(4, max(2, len(notes)))
         width, height = top.width() / columns, min(110, 226 / -(-len(notes) // columns))

@@ -10,6 +10,7 @@ from dev3d_desktop.ui.kit.table import Column, Table
 from dev3d_desktop.ui.kit.tail import Tail
 from dev3d_desktop.ui.kit.theme import colours
 from dev3d_desktop.ui.kit.widgets import Verbatim, button, column, line_edit, row
+from dev3d_desktop.ui.kit.words import requoted
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.pages.timeline import Timeline
 from dev3d_desktop.ui.panels.panel import Panel
@@ -19,7 +20,12 @@ _EVENTS_AT_A_TIME = 2000
 _COLUMNS: list[Column[Line]] = [
     Column("", lambda line: time.strftime("%H:%M:%S", time.localtime(line.at)), 76, lambda _: colours().faint),
     Column("", lambda line: line.who, 120),
-    Column("", lambda line: line.text, 0, lambda line: colours().warn if line.kind == "attention" else colours().text),
+    Column(
+        "",
+        lambda line: requoted(line.text),
+        0,
+        lambda line: colours().warn if line.kind == "attention" else colours().text,
+    ),
 ]
 
 

@@ -65,7 +65,8 @@ class CostsPage(Panel):
         export = action_button(actions["export_csv"], "Export CSV…")
         self._chart_card = framed(self._chart_place, "card")
         self._chart_card.setFixedHeight(170)
-        header = row(totals, label("Posture", "faint"), self.posture, export, grow=totals)
+        self._posture_box = framed(row(label("Posture", "faint"), self.posture))
+        header = row(totals, self._posture_box, export, grow=totals)
         self.setLayout(column(header, self._chart_card, self.tabs, grow=self.tabs))
         self._chart_card.hide()
         self._loaded: object = None
@@ -73,7 +74,7 @@ class CostsPage(Panel):
 
     def refresh(self) -> None:
         opened = self.bench.current
-        self.posture.setEnabled(bool(opened))
+        self._posture_box.setVisible(bool(opened))
         tokens = sum(person.tokens + person.spent_usd for person in opened.state.people.values()) if opened else 0
         if (basis := (opened and opened.floor, tokens, self.bench.catalog, colours())) != self._loaded:
             self._loaded = basis

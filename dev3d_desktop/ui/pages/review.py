@@ -53,7 +53,7 @@ class ReviewPage(Panel):
             Column("", lambda file: file.path),
             Column("", lambda file: "✓ applied" * (file.path in self._applied), 84, lambda _: colours().link),
         ]
-        self.files, self.diff = Table("Changed files", columns + _FILE_FACTS, "Nothing has changed."), DiffView()
+        self.files, self.diff = Table("Changed files", columns + _FILE_FACTS), DiffView()
         self.output = Verbatim("The check's output")
         self.comment = line_edit("Comment on the selected line")
         self.send_back = button("Send back", self._on_send_back)
@@ -69,6 +69,7 @@ class ReviewPage(Panel):
         menu.addActions([actions[name] for name in _MORE])
         more.clicked.connect(lambda: menu.popup(more.mapToGlobal(more.rect().bottomLeft())))
         split = self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=GAP)
+        self.files.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.files.setMinimumHeight(ROW_HEIGHT + 4)
         split.addWidget(self.files)
         split.addWidget(self.diff)
@@ -104,7 +105,7 @@ class ReviewPage(Panel):
         if not commands or commands.run.last_move == "discarded":
             return
         run = commands.run
-        title, look = outcome(run.status, run.verified)
+        title, look = outcome(run.status, run.result)
         look = "warn" if has_change and run.status == "done" and not run.verified else look
         say(self.verdict, dotted(title, standing(run), run.result.summary[:300] if run.result else ""), look)
         newest_first = [f"{check_title(check)}\n{check_text(check)}" for check in reversed(run.checks)]
@@ -118,6 +119,7 @@ class ReviewPage(Panel):
         self.send_back.setEnabled(bool(comments) and (commands.live or commands.can_follow_up))
         if run.base and (wanted := (run.id, run.base, run.head)) != self._loaded:
             if not self._loaded or self._loaded[0] != run.id:
+                self.files.empty = "Reading the change…"
                 self._show_files([], {})
             self._loaded = wanted
             self.bench.tasks.spawn(self._load(commands))
@@ -127,6 +129,7 @@ class ReviewPage(Panel):
         files = await commands.diff()
         lines = await asyncio.to_thread(_prepared, files)
         if wanted == self._loaded:
+            self.files.empty = "Nothing has changed."
             self._show_files(files, lines)
 
     def _show_files(self, files: list[FileDiff], lines: dict[str, list[DiffLine]]) -> None:

@@ -76,7 +76,7 @@ class BriefBox(Panel):
         self.editor.setPlaceholderText(_DEMO_HINT if floor.demo else hint)
         others = [each for each in floor.pipelines if each != floor.settings.pipeline]
         self.pipeline.offer([(name, f"{name} pipeline") for name in (floor.settings.pipeline, *others)])
-        usable = [model.id for model in catalog.models if not model.unroutable] if catalog and not floor.demo else []
+        usable = [model.id for model in catalog.routable] if catalog and not floor.demo else []
         self.model.offer(as_options(usable, "any model"))
         self.budget.setPlaceholderText(f"up to {dollars(floor.settings.budget_usd)}")
         self.start.setText("Queue" if opened.busy and not floor.demo else "Start")

@@ -11,7 +11,6 @@ from dev3d_desktop.ui.kit.widgets import action_button, button, label, row, say
 from dev3d_desktop.ui.kit.words import dotted, tooltip
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel
-from dev3d_desktop.ui.panels.welcome import usable_models
 
 _WIDEST_NAME = 130
 
@@ -37,7 +36,7 @@ class Header(Panel):
         )
         self.floor.setText(f" {_without_mnemonics(name)}")
         catalog = self.bench.catalog
-        why = "no model" if catalog and not usable_models(catalog) else "you asked"
+        why = "no model" if catalog and not catalog.routable else "you asked"
         say(self.badge, f"Demo: {why}" if opened and opened.floor.demo else "")
         self.floor.setToolTip(tooltip(str(opened.floor.project)) if opened else "")
 

@@ -10,7 +10,7 @@ from dev3d_desktop.ui.kit.widgets import (
     GAP,
     Composer,
     Elided,
-    Verbatim,
+    WholeVerbatim,
     button,
     column,
     empty_state,
@@ -68,8 +68,7 @@ class Request(QFrame):
         role = opened.floor.company.by_id.get(asked.employee)
         who = Elided("faint")
         who.setText(dotted(role.name if role else asked.employee, opened.state.name))
-        self.subject = Verbatim("What is asked", asked.subject)
-        self.subject.fit_to_text()
+        self.subject = WholeVerbatim("What is asked", asked.subject)
         parts = column(who, label(asked.title, "strong", wrap=True), self.subject, gap=6, margin=GAP)
         if asked.kind == "question":
             reply = Composer("Your answer", "Your answer…")

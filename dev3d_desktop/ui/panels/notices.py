@@ -11,7 +11,7 @@ from dev3d_desktop.ui.kit.words import requoted
 from dev3d_desktop.ui.model.open_floor import OpenFloor
 from dev3d_desktop.ui.model.workbench import News, Workbench
 from dev3d_desktop.ui.panels.panel import Panel
-from dev3d_desktop.ui.panels.welcome import how_to_get_a_model, usable_models
+from dev3d_desktop.ui.panels.welcome import how_to_get_a_model
 
 
 class Notice(QFrame):
@@ -54,7 +54,7 @@ class Notices(Panel):
             return
         resumable = [run for run in opened.state.runs.values() if opened.can_resume(run) and run.status != "cancelled"]
         stopped = next((run for run in resumable if run.id in opened.left_unfinished - self._dismissed), None)
-        if catalog and not opened.floor.demo and not usable_models(catalog) and "server" not in self._dismissed:
+        if catalog and not opened.floor.demo and not catalog.routable and "server" not in self._dismissed:
             self._standing_key = "server"
             if problem := next((server.problem for server in catalog.servers if server.problem), ""):
                 self.standing.display(

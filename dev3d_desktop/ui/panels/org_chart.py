@@ -116,7 +116,8 @@ class _PersonRow(QStyledItemDelegate):
         _write(painter, upper, spent, small, theme.faint, Qt.AlignmentFlag.AlignRight)
         room = upper.adjusted(0, 0, -QFontMetrics(small).horizontalAdvance(spent) - 2, 0)
         _write(painter, room, person.role.name, option.font, theme.text)
-        doing = person.role.title if person.status in ("idle", "offline") else STATUS_LABELS[person.status]
+        instead = {"idle": person.role.title, "offline": person.role.title, "blocked": "waits for you"}
+        doing = instead.get(person.status, STATUS_LABELS[person.status])
         _write(painter, upper.translated(0, 16), dotted(doing, _model(person).rpartition("/")[2]), small, theme.faint)
         painter.restore()
 

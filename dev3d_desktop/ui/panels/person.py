@@ -27,9 +27,13 @@ class PersonPanel(Panel):
         self.name, self.title = Elided("title"), Elided("faint")
         self.details = CardView("About this person")
         self.message = action_button(actions["thread"], "Message")
-        names = column(self.name, self.title, gap=0)
-        header = row(names, action_button(actions["edit_person"], icon="pencil"), self.message, gap=4, grow=names)
-        self._body, self._empty = framed(column(header, self.details, margin=MARGIN)), empty_state(*NOBODY)
+        header = row(
+            self.name, action_button(actions["edit_person"], icon="pencil"), self.message, gap=4, grow=self.name
+        )
+        self._body, self._empty = (
+            framed(column(column(header, self.title, gap=0), self.details, margin=MARGIN)),
+            empty_state(*NOBODY),
+        )
         self.setLayout(column(self._body, self._empty))
         self.details.acted.connect(self._on_acted)
 

@@ -7,8 +7,11 @@ from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from dev3d_desktop.domain.changes import RunSummary
+from dev3d_desktop.domain.events import WaitsFor
 from dev3d_desktop.domain.narration import dollars, first_line
+from dev3d_desktop.domain.remedies import RemedyKind
 from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.ui import dialogs
 from dev3d_desktop.ui.kit.theme import colours
 from dev3d_desktop.ui.kit.widgets import (
     MARGIN,
@@ -16,6 +19,7 @@ from dev3d_desktop.ui.kit.widgets import (
     Composer,
     Elided,
     action_button,
+    button,
     column,
     empty_state,
     framed,
@@ -30,6 +34,12 @@ from dev3d_desktop.ui.panels.panel import Panel
 from dev3d_desktop.ui.panels.run_cards import outcome, standing
 from dev3d_desktop.ui.panels.transcript import Transcript
 
+_SETTINGS_TABS: dict[RemedyKind | WaitsFor, str] = {
+    "server": "Providers", "examine": "Providers", "set_address": "Providers", "set_key": "Providers",
+    "list_models": "Models", "set_prices": "Models",
+    "environment": "This floor", "give_check": "This floor", "raise_monthly_budget": "This floor", "allow_remote": "This floor",
+}  # fmt: skip
+
 
 class RunPanel(Panel):
     def __init__(self, bench: Workbench, actions: Mapping[str, QAction]) -> None:
@@ -42,6 +52,7 @@ class RunPanel(Panel):
             "pause": action_button(actions["pause"], icon="pause"),
             "cancel": action_button(actions["cancel"], icon="stop"),
             "resume": action_button(actions["resume"], "Resume", "primary"),
+            "remedy": button("Settings…", self._on_remedy),
             "review": action_button(actions["review"], "Review the change", "primary"),
         }
         replay = action_button(actions["replay"], icon="replay")
@@ -52,7 +63,7 @@ class RunPanel(Panel):
                 row(self.status, self.facts, controls["pause"], controls["cancel"], gap=6, grow=self.facts),
                 self.stages,
                 self.transcript,
-                row(controls["resume"], controls["review"]),
+                row(controls["remedy"], controls["resume"], controls["review"]),
                 self.note,
                 margin=MARGIN,
                 grow=self.transcript,
@@ -74,18 +85,28 @@ class RunPanel(Panel):
         self.history.offer(list((titles if run.id in titles else {run.id: first_line(run.brief)} | titles).items()))
         if not self.history.view().isVisible():
             self.history.choose(run.id)
-        say(self.status, *outcome(run.status if self.bench.replay else opened.status_of(run), run.verified))
+        say(self.status, *outcome(run.status if self.bench.replay else opened.status_of(run), run.result))
         stage = next((kind for kind, status in run.stages.items() if status == "running"), "")
         self.facts.setText(dotted(dollars(run.spent_usd), standing(run) or stage or run.pipeline))
         self.stages.display(_stages(run))
         self.transcript.show_run(run)
         for name in ("pause", "cancel"):
             self.buttons[name].setVisible(commands.live)
+        self.buttons["remedy"].setVisible(commands.can_follow_up and bool(self._settings_tab))
         self.buttons["resume"].setVisible(commands.can_resume)
         self.buttons["review"].setVisible(commands.can_apply and self.bench.page != "review")
         self.note.setVisible(commands.live or commands.can_follow_up)
         hint = "Steer them" if commands.live else "Resume with a note" if commands.can_resume else "Send a follow-up"
         self.note.setPlaceholderText(f"{hint}…")
+
+    @property
+    def _settings_tab(self) -> str:
+        """Where the cure is for what stopped the run, if that is a setting."""
+        result = self.bench.run.result if self.bench.run else None
+        return _SETTINGS_TABS.get(result.remedy.kind if result.remedy else result.waits_for, "") if result else ""
+
+    def _on_remedy(self) -> None:
+        self.bench.tasks.spawn(dialogs.settings.open_settings(self, self.bench, self._settings_tab))
 
     def _on_picked(self) -> None:
         if opened := self.bench.current:
@@ -135,5 +156,6 @@ def _stages(run: RunState) -> dict[str, str]:
 
 
 def run_title(run: RunSummary) -> str:
-    status = run.move or ("interrupted" if run.interrupted else "verified" if run.verified else run.status)
+    facts = {"interrupted": run.interrupted, "verified": run.verified, "answered": run.answered_only}
+    status = run.move or next((word for word, holds in facts.items() if holds), run.status)
     return dotted(status.capitalize(), first_line(run.brief, 80))

@@ -23,6 +23,8 @@ def run_card(key: str, event: ev.Event, run: RunState, folds: Folds, name_of: Ca
             return _own_card(key, "You", "Redo it on my current files.")
         case ev.RunSteered():
             return _own_card(key, "Your note", event.note)
+        case ev.Warned():
+            return Card(key, markup.line(markup.message(event.text)), theme.warn_tint)
         case ev.ChangeMoved():
             return Card(key, markup.line(markup.text(_moved(event), theme.link, bold=True, small=True)), theme.tint)
         case ev.HandedOff():
@@ -39,15 +41,16 @@ def run_card(key: str, event: ev.Event, run: RunState, folds: Folds, name_of: Ca
             colour = theme.faint if event.baseline else theme.good if event.result.passed else theme.bad
             return Card(key, folds.fold(key, check_title(event), check_text(event), colour=colour))
     assert isinstance(event, ev.RunFinished)
-    title, look = outcome(event.status, event.verified)
+    title, look = outcome(event.status, event)
     heading = markup.line(markup.text(title, getattr(theme, look, theme.link), bold=True, small=True))
     return Card(key, heading + markup.line(markup.message(event.summary)), getattr(theme, f"{look}_tint", theme.tint))
 
 
-def outcome(status: str, verified: bool) -> tuple[str, str]:
+def outcome(status: str, result: ev.RunFinished | None) -> tuple[str, str]:
     """A title and a look."""
+    verified, answered = (result.verified, result.answered_only) if result else (False, False)
     looks = {"failed": "bad", "paused": "warn", "interrupted": "warn"}
-    return outcome_label(status, verified).capitalize(), "good" if verified else looks.get(status, "info")
+    return outcome_label(status, verified, answered).capitalize(), "good" if verified else looks.get(status, "info")
 
 
 def standing(run: RunState) -> str:

@@ -4,7 +4,6 @@ from dev3d_desktop.ui.kit.widgets import Elided, label, row
 from dev3d_desktop.ui.kit.words import counted, dotted
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel
-from dev3d_desktop.ui.panels.welcome import usable_models
 
 
 class Status(Panel):
@@ -20,7 +19,7 @@ class Status(Panel):
         else:
             servers = [f"{server.id} is not ready" if server.problem else server.id for server in catalog.servers]
             self.servers.setText(
-                dotted(counted(usable_models(catalog), "model"), *servers) if servers else "No model server"
+                dotted(counted(len(catalog.routable), "model"), *servers) if servers else "No model server"
             )
         floor = opened.floor if opened else None
         self.floor.setText(

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from PySide6.QtGui import QAction
 
-from dev3d_desktop.domain.routes import Catalog
 from dev3d_desktop.ui.kit.widgets import MARGIN, action_button, column, label, row, set_look
 from dev3d_desktop.ui.kit.words import counted
 from dev3d_desktop.ui.model.workbench import Workbench
@@ -34,7 +33,7 @@ class Welcome(Panel):
             names = [model.id.partition("/")[2] for model in catalog.models if model.provider == server.id]
             listed = ", ".join(names[:_MODELS_NAMED]) + "…" * (len(names) > _MODELS_NAMED)
             lines.append(server.problem or f"Found {server.id}, with {counted(len(names), 'model')}: {listed}")
-        if not usable_models(catalog):
+        if not catalog.routable:
             lines.append(f"No model server is ready. {how_to_get_a_model(self.bench)}")
         self.found.setText("\n".join(lines))
 
@@ -45,7 +44,3 @@ def how_to_get_a_model(bench: Workbench) -> str:
         "Either is noticed within seconds." if bench.engine.models.settings.discover else "Then add it as a provider."
     )
     return f"{start} {found}"
-
-
-def usable_models(catalog: Catalog) -> int:
-    return sum(not model.unroutable for model in catalog.models)

@@ -54,6 +54,8 @@ def faults_in(window):
 
 
 def _is_squeezed(widget):
+    if isinstance(widget, QPlainTextEdit) and widget.verticalScrollBarPolicy() == Qt.ScrollBarPolicy.ScrollBarAlwaysOff:
+        return widget.verticalScrollBar().maximum() > 0
     if isinstance(widget, QLabel) and widget.wordWrap():
         return widget.heightForWidth(widget.width()) > widget.height()
     shows_all_or_nothing = isinstance(widget, QLabel | QAbstractButton | QTabBar) and not isinstance(widget, Elided)

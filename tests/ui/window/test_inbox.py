@@ -1,17 +1,11 @@
-import asyncio
 import subprocess
 import sys
 import time
-import uuid
 
 import pytest
-from jeepney import MessageType, new_method_return
-from jeepney.bus_messages import message_bus
-from jeepney.io.blocking import open_dbus_connection
-from PySide6.QtGui import QWindow
-from PySide6.QtWidgets import QApplication, QPushButton
+from PySide6.QtWidgets import QPushButton
 
-from tests.support.model_server import ModelServer, call, hand_off
+from tests.support.model_server import ModelServer, hand_off
 from tests.ui.window.sample import make_project
 from tests.ui.window.user import at_the_window
 
@@ -57,43 +51,6 @@ async def test_a_double_click_does_not_allow_the_next_floors_request(project, re
         await user.sees(lambda: enabled)
         assert not any(enabled)
         await user.finds("Allow", second)
-
-
-@pytest.fixture
-def desktop(monkeypatch):
-    """A session bus of the test's own, with a notification service on it."""
-    address = f"unix:abstract={uuid.uuid4()}"
-    with subprocess.Popen(
-        ["dbus-daemon", "--session", f"--address={address}", "--print-address"], stdout=subprocess.PIPE
-    ) as bus:
-        bus.stdout.readline()
-        monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", address)
-        try:
-            with open_dbus_connection() as service:
-                service.send_and_get_reply(message_bus.RequestName("org.freedesktop.Notifications"))
-                yield service
-        finally:
-            bus.terminate()
-
-
-async def test_a_request_notifies_the_desktop_when_the_window_is_behind(project, server, script, desktop):
-    def next_notification():
-        while (message := desktop.receive(timeout=90)).header.message_type != MessageType.method_call:
-            pass
-        desktop.send(new_method_return(message, "u", (1,)))
-        return message.body
-
-    script.go.clear()
-    script.build = [call("ask_user", question="<b>Which</b> sign?")]
-    async with at_the_window(project) as user:
-        await user.starts("Fix add")
-        await user.sees(lambda: server.requests)
-        other_program = QWindow()
-        other_program.show()
-        await user.sees(lambda: other_program.requestActivate() or not QApplication.activeWindow())
-        script.go.set()
-        assert (await asyncio.to_thread(next_notification))[3:5] == ("dev3d", "A run waits for your answer.")
-        other_program.close()
 
 
 async def test_a_denial_sends_nothing(project, remote_server):

@@ -1,5 +1,7 @@
 """Every page and dialog at the smallest size that is promised."""
 
+import asyncio
+
 import pytest
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -19,10 +21,16 @@ def faults():
 
 @pytest.fixture
 def look(faults):
-    def note_faults(name, window):
-        too_large = window.width() > SIZE[0] or window.height() > SIZE[1]
-        if found := [*faults_in(window), *["too large"] * too_large]:
-            faults[name] = found
+    async def note_faults(name, window):
+        for _ in range(40):  # a layout takes a few turns of the loop to settle
+            await asyncio.sleep(0.2)
+            faults[name] = [
+                *faults_in(window),
+                *["too large"] * (window.width() > SIZE[0] or window.height() > SIZE[1]),
+            ]
+            if not faults[name]:
+                del faults[name]
+                return
 
     return note_faults
 

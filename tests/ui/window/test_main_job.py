@@ -110,6 +110,19 @@ async def test_a_run_that_is_out_of_money_asks_for_more(project, server):
         await user.sees_the_run("Done, verified")
 
 
+async def test_a_check_that_cannot_start_leads_to_its_setting(project, server):
+    async with at_the_window(project) as user:
+        await user.bench.set_for_floor(user.bench.current, {"checks": [{"command": "no-such-runner"}]})
+        await user.starts("Fix add in @clac.py")
+        await user.sees_the_run("Paused")
+        await user.reads(user.window.run.transcript, "@clac.py was not")
+        await user.clicks("Settings…", user.window.run)
+        await user.types("Checks", "python3 -B check.py", await user.dialog("Settings"))
+        await user.finishes("Save")
+        await user.clicks("Resume")
+        await user.sees_the_run("Done, verified")
+
+
 async def test_comments_on_lines_go_back_to_the_builder(project, server, script):
     async with at_the_window(project) as user:
         review = user.window.review

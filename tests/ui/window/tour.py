@@ -27,12 +27,11 @@ PAGES = {"review": "Ctrl+2", "activity": "Ctrl+3", "costs": "Ctrl+4", "person": 
 
 class Tour:
     def __init__(self, user, look):
-        """`look` is called with a name and the window or dialog at each stop."""
+        """`look` is awaited with a name and the window or dialog at each stop."""
         self.user, self._look = user, look
 
     async def stop(self, name):
-        await asyncio.sleep(0.25)
-        self._look(name, (self.user.dialogs or [self.user.window])[-1])
+        await self._look(name, (self.user.dialogs or [self.user.window])[-1])
 
     async def pages(self, state):
         for name, keys in PAGES.items():
@@ -157,7 +156,8 @@ def main():
     options.folder.mkdir(parents=True, exist_ok=True)
     size, script = tuple(map(int, options.size.split("x"))), Script()
 
-    def photograph(name, window):
+    async def photograph(name, window):
+        await asyncio.sleep(0.7)
         if hasattr(window, "office"):
             for _ in range(6):
                 window.office.view.advance(0.3)

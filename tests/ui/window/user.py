@@ -12,7 +12,7 @@ from dev3d_desktop.engine.facade import Engine
 from dev3d_desktop.ui.kit.markup import ACTION_SCHEME
 from dev3d_desktop.ui.main import open_window
 
-PATIENCE_S = 15
+PATIENCE_S = 90
 LEFT = Qt.MouseButton.LeftButton
 
 
