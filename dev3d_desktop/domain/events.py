@@ -16,6 +16,7 @@ from dev3d_desktop.domain.settings import RunOptions
 
 RunStatus = Literal["queued", "running", "paused", "done", "failed", "cancelled"]
 NudgeCause = Literal["invalid", "loop", "cut_off", "wrap_up", "steer"]
+Signal = Literal["check", "review", "handoff", "applied"]
 WaitsFor = Literal["", "approval", "answer", "server", "budget", "environment", "limit"]
 
 
@@ -79,12 +80,12 @@ class RunFinished(Stamped):
 
 class ChangeMoved(Stamped):
     type: Literal["change.moved"] = "change.moved"
-    action: Literal["applying", "applied", "undoing", "undone", "abandoned", "discarded"]
+    action: Literal["applying", "applied", "undoing", "undone", "abandoned", "branched", "discarded"]
     """The intent is logged before the first write, so that the next start can finish what a crash interrupted."""
     files: tuple[str, ...] = ()
     before: str = ""
     after: str = ""
-    partial: bool = False
+    branch: str = ""
     source: str = ""
     """The run's base with as much of its change as has now been applied."""
 
@@ -215,7 +216,7 @@ class TurnJudged(InTurn):
     type: Literal["turn.judged"] = "turn.judged"
     model: str
     task_class: TaskClass
-    signal: Literal["check", "review", "handoff", "applied"]
+    signal: Signal
     success: bool
     cost_usd: float = 0
 

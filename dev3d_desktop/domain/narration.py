@@ -135,6 +135,8 @@ def _of_work(event: object) -> Told:
             took = "cached" if event.cached else f"{result.seconds:.1f} s"
             text = f"The check {verdict} {when} ({took}): {result.check}"
             return "work" if result.passed or event.baseline else "attention", text, result.output
+        case ev.ChangeMoved(action="branched"):
+            return "work", f"The change was committed on the branch {event.branch}", "\n".join(event.files)
         case ev.ChangeMoved(action="applied" | "undone" | "discarded"):
             return "work", f"The change was {event.action}", "\n".join(event.files)
     return None

@@ -10,7 +10,7 @@ from dev3d_desktop.domain.turn_state import TurnState
 
 StageStatus = Literal["waiting", "running", "done", "skipped", "failed"]
 THREAD_PREFIX = "thread-"
-SETTLED_MOVES = ("applied", "undone", "discarded")
+SETTLED_MOVES = ("applied", "undone", "branched", "discarded")
 
 
 @dataclass
@@ -68,13 +68,15 @@ class RunState:
 
     @property
     def last_move(self) -> str:
-        """Where the change stands: applied, partly applied, undone or discarded; or empty."""
+        """Where the change stands: applied, partly applied, on a branch, undone or discarded; or empty."""
         move = next((move for move in reversed(self.moves) if move.action in SETTLED_MOVES), None)
         if move and move.action == "discarded":
             return move.action
         if self.applies:
             return "applied" if self.applies[-1].source == self.head else "partly applied"
-        return move.action if move and not any(each.at > move.at for each in self.follow_ups) else ""
+        if not move or any(each.at > move.at for each in self.follow_ups):
+            return ""
+        return f"on branch {move.branch}" if move.action == "branched" else move.action
 
     @property
     def base(self) -> str:

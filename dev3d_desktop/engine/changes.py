@@ -16,7 +16,6 @@ from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.runs import Runs
 from dev3d_desktop.engine.services import Services
 from dev3d_desktop.store import event_log
-from dev3d_desktop.store.floors import FloorFiles
 from dev3d_desktop.store.home import project_digest
 from dev3d_desktop.workspace import apply
 from dev3d_desktop.workspace.branch import commit_on_new_branch
@@ -60,13 +59,12 @@ class Changes:
             merged = await asyncio.to_thread(apply.merge_onto, run.trees, run.project.root, current, done, source)
             paths = tuple(printable(change.path) for change in changes)
             intent = ev.ChangeMoved(action="applying", files=paths, before=current, after=merged, source=source)
-            await self._move(run, intent.model_copy(update={"partial": source != state.head}))
+            await self._move(run, intent)
             await judge_builders(run, "applied", success=True)
             unchecked = merged != state.head
             cause = "Only part of the change is applied" if source != state.head else "Your files changed meanwhile"
             notes = [f"{cause}, so the result as it now stands has not been checked."] if unchecked else []
-            notes += [f"The change needs a dependency. Run: {command}" for command in run.installs()]
-            return Applied(paths, state.verified, tuple(notes), unchecked)
+            return Applied(paths, state.verified, (*notes, *_dependency_notes(run)), unchecked)
 
     async def apply_as_branch(self, run_id: str, branch: str) -> Applied:
         async with self._holding(run_id) as run:
@@ -75,7 +73,10 @@ class Changes:
             message = brief if len(brief) <= 72 else f"{brief.splitlines()[0][:72]}\n\n{brief}"
             trees = (run.trees, run.state.base, run.state.head)
             notes = await asyncio.to_thread(commit_on_new_branch, run.project, *trees, branch, message)
-            return Applied(tuple(printable(change.path) for change in changes), run.state.verified, tuple(notes))
+            paths = tuple(printable(change.path) for change in changes)
+            await run.record(ev.ChangeMoved(action="branched", files=paths, branch=printable(branch)))
+            await judge_builders(run, "applied", success=True)
+            return Applied(paths, run.state.verified, (*notes, *_dependency_notes(run)))
 
     async def undo(self, run_id: str) -> tuple[str, ...]:
         """Reverses the newest apply, and keeps the edits made since."""
@@ -103,11 +104,9 @@ class Changes:
     async def check_project(self, run_id: str) -> list[CheckResult]:
         """Runs the run's checks on the user's files as they are now, in a private copy."""
         async with self._holding(run_id) as run:
-            root = run.project.root
-            files = FloorFiles(self._services.home.floor_config(root))
-            self._services.floors[root] = await asyncio.to_thread(files.load, root, demo=run.state.demo)
             if self._runs.is_running(run_id):
                 raise UserError(f"Run {run_id} is still at work.")
+            await self._runs.floors.open(run.project.root)
             await run.prepare()
             try:
                 return await Checker(run).run_all(await asyncio.to_thread(run.project.snapshot))
@@ -173,3 +172,7 @@ class Changes:
 
     def _sole_writer(self, run: Run) -> AbstractAsyncContextManager[None]:
         return locks.queued(self._services.home, f"project-{project_digest(run.project.root)}")
+
+
+def _dependency_notes(run: Run) -> list[str]:
+    return [f"The change needs a dependency. Run: {command}" for command in run.installs()]

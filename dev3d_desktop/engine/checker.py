@@ -41,11 +41,6 @@ class Checker:
         results = await asyncio.gather(*map(asyncio.shield, self._baselines.values()))
         return any(result and not result.passed and not result.obstacle for result in results)
 
-    def known_failures(self) -> list[str]:
-        """Tests that fail on the unchanged files, as far as that is known by now."""
-        before = (self._logged(check, self._run.state.base) for check in self.checks)
-        return [name for result in before if result for name in result.failures or ()]
-
     async def run_all(self, tree: str) -> list[CheckResult]:
         await self._choose()
         return [result for check in self.checks if (result := await self._result(check, tree))]

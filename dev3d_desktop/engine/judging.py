@@ -1,16 +1,11 @@
 """Puts evidence about a turn's work on record, for ratings to learn from."""
 
-from collections.abc import Iterable
-from typing import Literal
-
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.turn_state import TurnState
 from dev3d_desktop.engine.run import Run
 
-Signal = Literal["check", "review", "handoff", "applied"]
 
-
-async def judge(run: Run, turn: TurnState, signal: Signal, *, success: bool, cost_usd: float = 0) -> None:
+async def judge(run: Run, turn: TurnState, signal: ev.Signal, *, success: bool, cost_usd: float = 0) -> None:
     if signal not in turn.judged:
         evidence = ev.TurnJudged(
             turn_id=turn.started.turn_id,
@@ -34,7 +29,6 @@ def last_build_turns(run: Run, unless_under: str = "") -> dict[str, TurnState]:
     return turns
 
 
-async def judge_builders(run: Run, signal: Signal, *, success: bool, among: Iterable[str] | None = None) -> None:
-    turns = last_build_turns(run)
-    for employee in turns if among is None else turns.keys() & among:
-        await judge(run, turns[employee], signal, success=success)
+async def judge_builders(run: Run, signal: ev.Signal, *, success: bool) -> None:
+    for turn in last_build_turns(run).values():
+        await judge(run, turn, signal, success=success)

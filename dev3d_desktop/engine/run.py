@@ -99,6 +99,11 @@ class Run:
             await asyncio.shield(making)
         return copy
 
+    async def snapshot(self, copy: Copy) -> str | None:
+        """Its files as they stand, with nothing logged. None if the copy was never made, or has been freed."""
+        await asyncio.gather(self.ready(copy), return_exceptions=True)
+        return await asyncio.to_thread(lambda: self._snapshot(copy) if copy.exists() else None)
+
     async def save(self, key: str, copy: Copy) -> str:
         if key not in self.state.saved:
             await self.ready(copy)
@@ -122,10 +127,10 @@ class Run:
 
     async def save_head(self) -> bool:
         """Logs the main copy as it stands, so that the change outlives it. True if that is news."""
-        if self.is_thread or not self.state.base or not await asyncio.to_thread(lambda: self.main.exists()):
+        if self.is_thread or not self.state.base:
             return False
-        tree = await asyncio.to_thread(self._snapshot, self.main)
-        if tree == self.state.head:
+        tree = await self.snapshot(await asyncio.to_thread(lambda: self.main))  # the first use of the store blocks
+        if not tree or tree == self.state.head:
             return False
         await self.record(ev.WorkSaved(key="head", tree=tree))
         return True

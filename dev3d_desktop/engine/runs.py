@@ -35,18 +35,18 @@ class Driving:
 
 class Runs:
     def __init__(self, services: Services, floors: Floors) -> None:
-        self._services, self._floors = services, floors
+        self._services, self.floors = services, floors
         self._driving: dict[str, Driving] = {}
         self._waiting_for_a_server: dict[str, set[str]] = {}
         """By run: the models that were up, and of no use, when it paused."""
 
     async def start(self, floor: Floor, brief: str, options: RunOptions = NO_CHANGES) -> str:
         """Returns the new run's id once `run.started` is out. The work goes on in the background."""
-        floor = await (self._floors.open_demo() if floor.demo else self._floors.open(floor.project))
+        floor = await (self.floors.open_demo() if floor.demo else self.floors.open(floor.project))
         pipeline = floor.staffed_pipeline(options.pipeline or floor.settings.pipeline)
         started = ev.RunStarted(
             project=str(floor.project),
-            brief=await self._floors.demo_brief() if floor.demo else checked_text(brief, "brief"),
+            brief=await self.floors.demo_brief() if floor.demo else checked_text(brief, "brief"),
             options=options.overridden_by(RunOptions(pipeline=pipeline.id)),
             demo=floor.demo,
         )
@@ -209,7 +209,7 @@ class Runs:
         state = await self.state(run_id)
         if state.last_move == "discarded":
             raise UserError(f"Run {run_id} was discarded.")
-        await self.launch(run_id, await self._floors.open(Path(state.project)), options, opening, work_on_brief)
+        await self.launch(run_id, await self.floors.open(Path(state.project)), options, opening, work_on_brief)
 
     async def _stop(self, run_id: str, *, cancel: bool) -> None:
         self._waiting_for_a_server.pop(run_id, None)

@@ -40,7 +40,7 @@ async def fetch(url: str) -> str:
                 if len(body) > MAX_PAGE_BYTES:
                     raise ToolError(f"That page is larger than {MAX_PAGE_BYTES // 1_000_000} MB.")
     except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
-        raise ToolError(f"The page could not be fetched: {error or 'it took too long'}.") from error
+        raise ToolError(f"The page could not be fetched: {str(error) or 'it took too long'}.") from error
     if response.is_error:
         raise ToolError(f"The server answered {response.status_code}.")
     text = body.decode(response.encoding or "utf-8", "replace")

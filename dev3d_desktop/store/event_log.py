@@ -5,7 +5,7 @@ from sqlite3 import Connection
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.changes import RunSummary
 from dev3d_desktop.domain.floor_state import RECENT_TURNS, Person
-from dev3d_desktop.domain.run_state import SETTLED_MOVES, THREAD_PREFIX
+from dev3d_desktop.domain.run_state import SETTLED_MOVES, THREAD_PREFIX, RunState
 from dev3d_desktop.store import ledger, observations
 
 _FILES_IN_RESULT = (
@@ -45,17 +45,21 @@ def _summarise_run(db: Connection, event: ev.Event) -> None:
             )
         case ev.RunResumed():
             update(status="running", verified=False)
-            if event.follow_up or event.onto:
-                db.execute("UPDATE runs SET move = '' WHERE id = ? AND move = 'undone'", (event.run_id,))
-                db.execute("UPDATE runs SET move = 'partly applied' WHERE id = ? AND move = 'applied'", (event.run_id,))
         case ev.RunFinished():
             update(status=event.status, verified=event.verified)
         case ev.PipelineChosen():
             update(pipeline=event.pipeline)
         case ev.ChangeMoved():
             update(moving=event.action in ("applying", "undoing"))
-            if event.action in SETTLED_MOVES:
-                update(move="partly applied" if event.partial else event.action)
+    if _may_move_the_change(db, event):
+        update(move=RunState.of(event.run_id, events_of(db, event.run_id)).last_move)
+
+
+def _may_move_the_change(db: Connection, event: ev.Event) -> bool:
+    if isinstance(event, ev.ChangeMoved):
+        return event.action in SETTLED_MOVES
+    has_moved = "SELECT 1 FROM runs WHERE id = ? AND move != ''"
+    return isinstance(event, ev.RunResumed | ev.RunFinished) and bool(db.execute(has_moved, (event.run_id,)).fetchone())
 
 
 def _summarise_person(db: Connection, event: ev.Event, seq: int, project: str) -> None:

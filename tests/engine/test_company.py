@@ -1,16 +1,35 @@
 """The hierarchy does work. The replies are scripted, so these show mechanics only."""
 
+import asyncio
 import re
+import socket
 import threading
 
 import pytest
 
 from dev3d_desktop.bundled import RESOURCES
 from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.settings import RunOptions
+from dev3d_desktop.engine import web
+from dev3d_desktop.workspace.edits import ToolError
 from tests.support.model_server import ModelServer, call, hand_off, http_error, say
-from tests.support.studio import DONE, FIX, FIXED, TEST, company, intake, of_type, outputs, stage_of, task
+from tests.support.studio import (
+    DONE,
+    FIX,
+    FIXED,
+    NOTE,
+    TEST,
+    company,
+    intake,
+    of_type,
+    one_task_each,
+    outputs,
+    questions_of,
+    stage_of,
+    task,
+)
 
-ENGINEERS = ["backend-dev-1", "backend-dev-2", "frontend-dev-1", "frontend-dev-2"]
+TWO_FILES = {"a": FIX, "b": call("write_file", path="b.py", content="b = 1\n")}
 
 
 def task_of(request):
@@ -22,8 +41,7 @@ def asked(studio, stage):
 
 
 def two_builders(edits, **stages):
-    plan = [hand_off(tasks=[task(name, engineer) for name, engineer in zip(edits, ENGINEERS, strict=False)])]
-    return company(architect=plan, build=lambda request: [edits[task_of(request)], DONE], **stages)
+    return company(architect=one_task_each(edits), build=lambda request: [edits[task_of(request)], DONE], **stages)
 
 
 def test_the_brief_and_acceptance_list_reach_every_turn(studio):
@@ -41,14 +59,14 @@ def test_the_brief_and_acceptance_list_reach_every_turn(studio):
 
 
 def test_four_builders_work_at_the_same_time(studio):
-    together = threading.Barrier(4, timeout=30)
+    together = threading.Barrier(4, timeout=120)
 
     def build(request):
         together.wait()
         return [call("write_file", path=f"{task_of(request)}.py", content="x = 1\n"), DONE]
 
     studio.write({"calc.py": FIXED})
-    plan = [hand_off(tasks=[task(f"t{at}", engineer) for at, engineer in enumerate(ENGINEERS)])]
+    plan = one_task_each(["t0", "t1", "t2", "t3"])
     state = studio.run(company(architect=plan, build=build), pipeline="code-change")
     assert (state.verified, state.result.files) == (True, ("t0.py", "t1.py", "t2.py", "t3.py"))
     assert "platform-engineer" not in {turn.started.employee for turn in state.turns.values()}
@@ -94,6 +112,36 @@ def test_when_one_builder_fails_the_others_work_is_kept(studio):
     assert (state.status, state.result.files) == ("failed", ("calc.py",))
 
 
+@pytest.mark.parametrize("stop", ["pause", "cancel"])
+def test_parallel_builds_that_are_stopped_show_their_work_and_go_on_from_it(studio, stop):
+    def build(request):
+        return [TWO_FILES[task_of(request)], call("ask_user", question="More?"), DONE]
+
+    async def stop_midway(engine):
+        questions = questions_of(engine)
+        floor = await engine.floors.open(studio.project)
+        run_id = await engine.runs.start(floor, "Fix add.", RunOptions(pipeline="code-change"))
+        for _ in TWO_FILES:
+            await questions.get()
+        await getattr(engine.runs, stop)(run_id)
+        return await engine.runs.state(run_id)
+
+    studio.script(company(architect=one_task_each(TWO_FILES), build=build))
+    state = studio.engine(stop_midway, attended=True)
+    assert state.result.files == ("b.py", "calc.py")
+    state = studio.go_on(state)
+    while state.waiting:
+        assert state.result.files == ("b.py", "calc.py")
+        state = studio.go_on(state, answer="No")
+    assert (state.verified, state.result.files) == (True, ("b.py", "calc.py"))
+
+
+def test_qa_is_told_of_old_failures_and_no_turn_that_could_outrun_the_baseline(studio):
+    studio.run(company(build=[NOTE, DONE]), "Write a note module.", pipeline="code-change")
+    told = {stage_of(request) for request in studio.server.requests if "CalcTest.test_add" in request.text}
+    assert told == {"review", "test", "report"}
+
+
 @pytest.mark.parametrize(
     "reply",
     [
@@ -128,7 +176,7 @@ def test_findings_return_to_their_author_and_the_next_round_sees_the_answer(stud
             else hand_off(verdict="changes", findings=[finding])
         )
 
-    script = two_builders({"a": FIX, "b": call("write_file", path="b.py", content="b = 1\n")}, review=review)
+    script = two_builders(TWO_FILES, review=review)
     state = studio.run(
         lambda r: say("It is fine") if "needs these fixed" in r.prompt else script(r), pipeline="code-change"
     )
@@ -250,10 +298,9 @@ def test_a_turn_that_hits_its_step_limit_pauses_and_can_go_on(studio):
 
 
 def test_the_time_budget_pauses_the_run(studio):
-    studio.server.delay_s = 0.1
-    state = studio.run(minutes=0.001)
+    state = studio.run(minutes=1e-9)
     assert state.result.waits_for == "limit"
-    assert studio.go_on(state, minutes=5).verified
+    assert studio.go_on(state, minutes=60).verified
 
 
 def test_the_researcher_fetches_only_from_approved_hosts(studio):
@@ -263,6 +310,12 @@ def test_the_researcher_fetches_only_from_approved_hosts(studio):
     state = studio.go_on(state, approve="all")
     assert "your own machine" in state.result.summary
     assert '"coder"' in outputs(studio.go_on(state, answer="yes", approve="all"))[0]
+
+
+def test_a_page_that_never_comes_is_said_to_have_taken_too_long(monkeypatch):
+    monkeypatch.setattr(web, "PATIENCE_S", 0.01)
+    with socket.create_server(("127.0.0.1", 0)) as mute, pytest.raises(ToolError, match="it took too long"):
+        asyncio.run(web.fetch(f"http://127.0.0.1:{mute.getsockname()[1]}/"))
 
 
 def test_a_thread_remembers_reads_and_knows_its_owners_work(studio):
@@ -290,15 +343,19 @@ def test_a_blank_question_does_not_stop_the_run(studio):
 
 
 def test_parallel_turns_spread_over_equal_servers(studio):
-    script = two_builders({"a": FIX, "b": call("write_file", path="b.py", content="b = 1\n")})
-    with ModelServer(script, delay_s=0.3) as second:
-        studio.server.delay_s = 0.3
+    both_at_work = threading.Barrier(2, timeout=120)
+
+    def build(request):
+        both_at_work.wait()
+        return [TWO_FILES[task_of(request)], DONE]
+
+    script = company(architect=one_task_each(TWO_FILES), build=build)
+    with ModelServer(script) as second:
         studio.server.configure(studio.home, second.provider_toml("other"))
         state = studio.run(script, pipeline="code-change")
-    assert {turn.model for turn in state.turns.values() if turn.started.stage == "build"} == {
-        "box/coder",
-        "other/coder",
-    }
+    routes = {turn.model: turn.route for turn in state.turns.values() if turn.started.stage == "build"}
+    assert routes.keys() == {"box/coder", "other/coder"}
+    assert "its server is busier" in routes["other/coder"].gist
 
 
 def test_a_follow_up_to_an_answer_changes_no_file_either(studio):

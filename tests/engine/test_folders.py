@@ -12,6 +12,10 @@ from tests.support.studio import BUGGY, DONE, FIX, FIXED, commit_all, fingerprin
 LONG = "".join(f"line {n}\n" for n in range(20))
 
 
+def listed_move(studio):
+    return studio.engine(lambda engine: engine.runs.history(None))[0].move
+
+
 def plain(project):
     pass
 
@@ -169,6 +173,9 @@ def test_apply_by_file_then_the_rest(studio):
     assert studio.change("apply", state).files == ("calc.py",)
     with pytest.raises(UserError, match="already applied"):
         studio.change("apply", state)
+    assert listed_move(studio) == "applied"
+    studio.change("undo", state)
+    assert listed_move(studio) == "partly applied"
 
 
 def test_apply_as_a_branch_touches_no_file_index_or_hook(studio):
@@ -180,6 +187,7 @@ def test_apply_as_a_branch_touches_no_file_index_or_hook(studio):
     studio.change("apply_as_branch", state, "fix/add")
     assert git(studio.project, "show", "fix/add:project/calc.py") == FIXED
     assert git(studio.project, "status", "--porcelain") == ""
+    assert listed_move(studio) == "on branch fix/add"
     with pytest.raises(UserError, match="already exists"):
         studio.change("apply_as_branch", state, "fix/add")
 

@@ -5,10 +5,10 @@ import json
 import keyring
 import pytest
 
-from dev3d_desktop.domain.settings import ModelSettings
+from dev3d_desktop.domain.settings import ModelSettings, RunOptions
 from tests.extensions.samples import INTAKE_RULE, add_plugin, on_floor
 from tests.support.model_server import ModelServer, _Handler
-from tests.support.studio import company, of_type, write
+from tests.support.studio import company, intake, of_type, questions_of, write
 
 HEAD = 'id = "lab"\ndescription = "The lab"\n'
 ROLE = (
@@ -164,3 +164,21 @@ def test_the_users_settings_win_and_their_prices_stay_theirs(studio, home):
     settings = studio.engine(look)
     assert settings.providers["box"].base_url == studio.server.url
     assert settings.models["box/coder"] == ModelSettings(tier="small", context=9000)
+
+
+def test_checking_an_earlier_run_takes_no_plugin_from_the_run_at_work(studio, home):
+    earlier = studio.run()
+    add_plugin(home, "thrift", INTAKE_RULE.replace('"nano"', '"standard"'))
+
+    async def check_meanwhile(engine, floor):
+        questions = questions_of(engine)
+        run_id = await engine.runs.start(floor, "Why?", RunOptions(pipeline="quick-answer"))
+        asked = await questions.get()
+        await engine.changes.check_project(earlier.id)
+        await engine.runs.answer(run_id, asked.key, "Just so")
+        await engine.runs.wait(run_id)
+        return await engine.runs.state(run_id)
+
+    studio.script(company(intake=[intake(question="Why what?")]))
+    state = on_floor(studio, check_meanwhile, attended=True)
+    assert "rule 'tiny-intake' applied" in state.turns["intake/answered"].route.reason

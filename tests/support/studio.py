@@ -26,7 +26,9 @@ class CalcTest(unittest.TestCase):
         self.assertEqual(add(2, 3), 5)
 """
 FIX = call("edit_file", path="calc.py", old="a - b", new="a + b")
+NOTE = call("write_file", path="note.py", content="x = 1\n")
 DONE = say("Done.")
+ENGINEERS = ["backend-dev-1", "backend-dev-2", "frontend-dev-1", "frontend-dev-2"]
 
 # How each stage's system prompt can be recognised.
 _MARKS = {
@@ -55,6 +57,11 @@ def stage_of(request):
 
 def task(name, engineer="backend-dev-1", after=()):
     return {"id": name, "engineer": engineer, "instructions": f"Do {name}.", "after": list(after)}
+
+
+def one_task_each(names):
+    """The architect's steps for tasks that are built at the same time."""
+    return [hand_off(tasks=[task(name, engineer) for name, engineer in zip(names, ENGINEERS, strict=False)])]
 
 
 def intake(**fields):
@@ -119,6 +126,13 @@ def of_type(state, kind):
 
 def outputs(state):
     return [event.output for event in of_type(state, "tool.finished")]
+
+
+def questions_of(engine):
+    """A queue of what the engine asks the user from now on."""
+    questions = asyncio.Queue()
+    engine.subscribe(lambda _, event: event.type == "user.asked" and questions.put_nowait(event))
+    return questions
 
 
 class Studio:

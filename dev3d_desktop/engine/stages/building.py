@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 from dev3d_desktop.domain import events as ev
@@ -13,7 +14,7 @@ from dev3d_desktop.engine.prompts import prompt
 from dev3d_desktop.engine.stages import ladder, merging
 from dev3d_desktop.engine.stages.case import DECISIONS, Built, Case
 from dev3d_desktop.engine.stages.repairs import check_advice, repair_job
-from dev3d_desktop.engine.stops import Failed
+from dev3d_desktop.engine.stops import Failed, Pause
 from dev3d_desktop.engine.turn import take_turn
 
 
@@ -94,6 +95,7 @@ async def _build_alone(case: Case, first: Job, attempts: int) -> None:
 
 async def _build_together(case: Case, tasks: list[Task]) -> None:
     run, base = case.run, case.run.tree
+    keys = {task.id: f"build/task/{task.id}" for task in tasks}
     building: dict[str, asyncio.Task[Built]] = {}
     desks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -101,7 +103,7 @@ async def _build_together(case: Case, tasks: list[Task]) -> None:
         return {*task.after, *(each for other in tasks if other.id in task.after for each in needed_by(other))}
 
     async def build_one(task: Task) -> Built:
-        key, copy, start = f"build/task/{task.id}", run.copy(f"task-{task.id}"), base
+        key, copy, start = keys[task.id], merging.task_copy(case, task.id), base
         for earlier in [await building[other.id] for other in tasks if other.id in needed_by(task)]:
             start = await merging.merge_in(case, f"{key}/after/{earlier.task}", copy, start, earlier)
         if key not in run.state.saved:
@@ -117,14 +119,20 @@ async def _build_together(case: Case, tasks: list[Task]) -> None:
 
     for task in tasks:
         building[task.id] = asyncio.create_task(build_one(task))
-    # One builder's trouble does not throw away calls that the others have paid for.
-    results = await asyncio.gather(*building.values(), return_exceptions=True)
-    for task, built in zip(tasks, results, strict=True):
-        if isinstance(built, Built):
-            case.built.append(built)
-            await case.credit(case.role(task.engineer), f"build/task/{task.id}", built.start, built.end)
-    troubles = [each for each in results if isinstance(each, BaseException)]
-    if troubles and all(isinstance(each, Failed) for each in troubles):
-        await merging.salvage(case, [task.id for task in tasks])
-    if troubles:
+    try:
+        finished = await _all_of(building.values())
+    except (Failed, Pause, asyncio.CancelledError):
+        if run.state.stages["build"] != "done":  # else this is a replay, and the main copy holds later work
+            await merging.salvage(case, keys)
+        raise
+    for task, built in zip(tasks, finished, strict=True):
+        case.built.append(built)
+        await case.credit(case.role(task.engineer), keys[task.id], built.start, built.end)
+
+
+async def _all_of(builds: Iterable[asyncio.Task[Built]]) -> list[Built]:
+    """One builder's trouble does not throw away calls that the others have paid for. A pause outranks a failure."""
+    results = await asyncio.gather(*builds, return_exceptions=True)
+    if troubles := [each for each in results if isinstance(each, BaseException)]:
         raise next((each for each in troubles if not isinstance(each, Failed)), troubles[0])
+    return [each for each in results if isinstance(each, Built)]

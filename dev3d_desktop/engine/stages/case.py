@@ -79,7 +79,6 @@ class Case:
             *await mentioned_files(run, run.state.brief),
             await context.guidance(run),
             *([await context.project_map(run, run.state.brief)] if with_map else []),
-            Section("failing", "Tests that fail before any change", bullets(self.checker.known_failures()[:10])),
             *(Section(name, TITLES[name], artifacts[name].text) for name in handoffs if name in artifacts),
         ]
 

@@ -4,6 +4,7 @@ import asyncio
 import re
 from pathlib import PurePosixPath
 
+from dev3d_desktop.domain.handoffs import bullets
 from dev3d_desktop.engine import sizes
 from dev3d_desktop.engine.job import Section
 from dev3d_desktop.engine.run import Run
@@ -13,6 +14,7 @@ from dev3d_desktop.workspace.secret_files import is_secret
 
 MAP_CHARS = 2400
 FAILURE_TOKENS = 2500
+OLD_FAILURES_SHOWN = 20
 
 
 async def project_map(run: Run, about: str) -> Section:
@@ -41,11 +43,19 @@ def failures(verdict: Verdict) -> Section:
     for each in verdict.failing:
         old = set(each.after.failures or ()) - set(each.new_failures)
         aside = (
-            f"\nThese failed before the change too: {', '.join(sorted(old)[:20])}" if old and each.new_failures else ""
+            f"\nThese failed before the change too: {', '.join(sorted(old)[:OLD_FAILURES_SHOWN])}"
+            if old and each.new_failures
+            else ""
         )
         parts.append(f"$ {each.after.check}\n{sizes.ends_of(each.after.output, FAILURE_TOKENS)}{aside}")
     text = "\n\n".join(parts)
     return Section("check", "The check's output", text, lambda chars: sizes.ends_of(text, max(60, chars // 4)))
+
+
+def old_failures(verdict: Verdict) -> Section:
+    """From a verdict, which has waited for the baseline. A turn before the first verdict is never told."""
+    names = [name for each in verdict.comparisons for name in each.old_failures]
+    return Section("failing", "Tests that failed before the change too", bullets(names[:OLD_FAILURES_SHOWN]))
 
 
 def mentions_stem(text: str, file: str) -> bool:

@@ -1,6 +1,7 @@
 """The integrate stage. The engine merges; a person is paid only for a conflict or a failed check."""
 
 import asyncio
+from collections.abc import Mapping
 from dataclasses import replace
 
 from dev3d_desktop.domain.company import Role, Stage
@@ -72,14 +73,19 @@ async def resolve(case: Case, key: str, engineer: Role, copy: Copy, merged: Merg
     raise Failed(f"The conflict in {', '.join(names)} was not resolved.")
 
 
-async def salvage(case: Case, task_ids: list[str]) -> None:
-    """After a builder failed: gathers all that was built, finished or not, so that the run's diff shows it."""
+async def salvage(case: Case, task_keys: Mapping[str, str]) -> None:
+    """When parallel builds stop short: puts all that was built, finished or not, where the run's diff shows it.
+
+    It logs nothing, so a resumed run still builds and merges from where each task was.
+    """
     run, tree = case.run, case.run.tree
-    finished = {built.task: built for built in case.built}
-    for task_id in task_ids:
-        built, copy = finished.get(task_id), run.copy(f"task-{task_id}")
-        if not built and (start := run.state.saved.get(f"build/task/{task_id}/start")):
-            built = Built(task_id, start.tree, await run.save(f"build/task/{task_id}/unfinished", copy))
-        if built:
-            tree = (await _with_task(case, tree, built)).tree
-    await run.put("build/salvaged", run.main, tree)
+    for task_id, key in task_keys.items():
+        start, saved = run.state.saved.get(f"{key}/start"), run.state.saved.get(key)
+        end = saved.tree if saved else await run.snapshot(task_copy(case, task_id))
+        if start and end:
+            tree = (await _with_task(case, tree, Built(task_id, start.tree, end))).tree
+    await asyncio.to_thread((await run.ready(run.main)).reset, tree)
+
+
+def task_copy(case: Case, task_id: str) -> Copy:
+    return case.run.copy(f"task-{task_id}")

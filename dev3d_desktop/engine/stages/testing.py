@@ -17,7 +17,11 @@ async def test(case: Case, stage: Stage) -> None:
     tester = next((case.role(owner) for owner in stage.owners if owner not in case.authors), None)
     if not tester:
         raise Failed("Nobody can test independently: every owner of the test stage wrote part of the change.")
-    sections = [*await case.background(*DECISIONS, "build"), await context.diff(run)]
+    sections = [
+        *await case.background(*DECISIONS, "build"),
+        context.old_failures(await case.verdict()),
+        await context.diff(run),
+    ]
     job = Job(
         key,
         tester,
