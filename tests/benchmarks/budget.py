@@ -6,24 +6,21 @@ The server keeps its own bill. It must never pass the budget, and must equal the
 """
 
 import asyncio
-import json
 import math
 import os
 import random
-import sys
-import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 
 from dev3d_desktop.domain.settings import RunOptions
-from tests.support.model_server import call, hand_off, http_error
-from tests.support.studio import DONE, Studio, company, of_type, task
+from tests.benchmarks.claims import broken, main
+from tests.support.model_server import call, http_error
+from tests.support.studio import DONE, Studio, company, of_type, one_task_each
 
-ENGINEERS = ["backend-dev-1", "backend-dev-2", "frontend-dev-1", "frontend-dev-2"]
 PRICES = {"dear": (10, 30), "cheap": (1, 4)}
 SCRIPT = company(
-    architect=[hand_off(tasks=[task(f"t{at}", engineer) for at, engineer in enumerate(ENGINEERS)])],
+    architect=one_task_each("abcd"),
     build=[call("list_dir", path="."), call("write_file", path="new.txt", content="x"), DONE],
 )
 
@@ -50,7 +47,7 @@ async def one_run(engine, studio, seed):
     while cancel_at and engine.runs.is_running(run_id) and len(server.requests) < cancel_at:  # noqa: ASYNC110
         await asyncio.sleep(0.001)
     await (engine.runs.cancel(run_id) if cancel_at else engine.runs.wait(run_id))
-    await asyncio.sleep(0.03)  # the server still bills calls that were cancelled in flight
+    await asyncio.to_thread(server.settle)  # it still bills calls that were cancelled in flight
     state = await engine.runs.state(run_id)
     charges = [charge for charge in await engine.insights.charges(floor) if charge.run_id == run_id]
     bill, ledger = sum(usd(*each) for each in server.billed), sum(charge.usd for charge in charges)
@@ -65,8 +62,7 @@ async def one_run(engine, studio, seed):
         "no fault in the app": "fault of its own" not in state.result.summary,
     }
     await engine.changes.discard(run_id)
-    faults = [f"seed {seed}: not so that {claim}" for claim, held in holds.items() if not held]
-    return state.status, len(of_type(state, "call.reserved")), faults
+    return state.status, len(of_type(state, "call.reserved")), broken(seed, holds)
 
 
 def simulate(seeds, folder):
@@ -89,8 +85,4 @@ def simulate(seeds, folder):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["DEV3D_HOME"] = tempfile.mkdtemp(dir=scratch)
-        figures = simulate(range(int(sys.argv[1]) if sys.argv[1:] else 1000), Path(scratch))
-    print(json.dumps(figures))
-    sys.exit(bool(figures["faults"]))
+    main(simulate, 1000)

@@ -92,7 +92,6 @@ def seconds(until, studio):
 
 def first_request(studio, brief):
     enter(studio)
-    (studio.project / "test_calc.py").unlink(missing_ok=True)  # their first result may or may not make the prompt
     state = studio.run([FIX, DONE], brief)
     skills = next(event.skills for event in state.events if event.type == "routing.decision")
     request = studio.server.requests[0]

@@ -10,20 +10,20 @@ import os
 import random
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 
-from tests.support.model_server import call, hand_off
-from tests.support.studio import DEV3D, DONE, FIX, TEST, Studio, company, fingerprint, of_type, task
+from tests.benchmarks.claims import broken, main
+from tests.support.model_server import call
+from tests.support.studio import DEV3D, DONE, FIX, TEST, Studio, company, fingerprint, of_type, one_task_each
 
 MANY = {"calls": [("write_file", {"path": f"made/{n}.txt", "content": f"{n}\n"}) for n in range(12)]}
 # Repeating this edit would show, since its new text contains the old.
 GROW = call("edit_file", path="notes.txt", old="top\n", new="top\nmore\n")
 SCRIPT = company(
-    architect=[hand_off(tasks=[task("a"), task("b", "backend-dev-2")])],
+    architect=one_task_each("ab"),
     build=lambda r: (
         [FIX, GROW, DONE] if "## Your task\nDo a" in r.text else [MANY, call("run_shell", command="ls"), DONE]
     ),
@@ -72,7 +72,7 @@ def killed(studio, seed, lines, files, calls):
     whole = fingerprint(studio.project) == files or (
         studio.read("notes.txt") == "top\n" and len(fingerprint(studio.project)) == 3
     )
-    time.sleep(0.05)
+    studio.server.settle()
     sent = len(studio.server.requests)
     state = before if before.status == "done" else studio.go_on(before)
     if not state.applies:
@@ -84,9 +84,7 @@ def killed(studio, seed, lines, files, calls):
         "no logged call is sent again": len(studio.server.requests) - sent
         == calls - len(of_type(before, "model.replied")),
     }
-    return "apply" if before.moves else "run", [
-        f"seed {seed}: not so that {claim}" for claim, ok in holds.items() if not ok
-    ]
+    return "apply" if before.moves else "run", broken(seed, holds)
 
 
 def kill_and_recover(seeds, folder):
@@ -96,7 +94,4 @@ def kill_and_recover(seeds, folder):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        figures = kill_and_recover(range(int(sys.argv[1]) if sys.argv[1:] else 200), Path(scratch).resolve())
-    print(json.dumps(figures))
-    sys.exit(bool(figures["faults"]))
+    main(kill_and_recover, 200)

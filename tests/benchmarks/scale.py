@@ -16,10 +16,8 @@ from pathlib import Path
 from dev3d_desktop.domain.routes import TIERS, Ask, Model, Policy
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.routing.router import route
-from tests.support.model_server import call, hand_off
-from tests.support.studio import DEV3D, DONE, FIX, FIXED, Studio, commit_all, company, git, of_type, task
-
-ENGINEERS = ["backend-dev-1", "backend-dev-2", "frontend-dev-1", "frontend-dev-2"]
+from tests.support.model_server import call
+from tests.support.studio import DEV3D, DONE, FIX, FIXED, Studio, commit_all, company, git, of_type, one_task_each
 
 
 def median_seconds(action, times=5):
@@ -45,7 +43,7 @@ def parallel_builds(studio):
     studio.server.delay_s = 0.5
 
     def build_seconds(count):
-        plan = [hand_off(tasks=[task(f"t{at}", engineer) for at, engineer in enumerate(ENGINEERS[:count])])]
+        plan = one_task_each("abcd"[:count])
         steps = [call("read_file", path="calc.py"), call("write_file", path="new.py", content="x = 1\n"), DONE]
         state = studio.run(company(architect=plan, build=steps), pipeline="code-change")
         began, ended = ({e.stage: e.at for e in of_type(state, kind)} for kind in ("stage.started", "stage.finished"))

@@ -9,10 +9,9 @@ import pytest
 from dev3d_desktop.domain.settings import FloorSettings, RunOptions
 from tests.benchmarks.budget import simulate
 from tests.support.model_server import ModelServer, call, http_error
-from tests.support.studio import CHECK, DONE, FIX, company, of_type
+from tests.support.studio import CHECK, DONE, FIX, NOTE, company, of_type, questions_of
 
 PRICED = "input_price = 10\noutput_price = 10"
-NOTE = call("write_file", path="note.py", content="x = 1\n")
 
 
 def served(studio):
@@ -147,8 +146,7 @@ def test_failover_obeys_the_setting_for_remote_models(studio, remote):
 
 def test_turning_remote_models_off_holds_for_the_turn_at_work(studio):
     async def forbid_midway(engine):
-        floor, questions = await engine.floors.open(studio.project), asyncio.Queue()
-        engine.subscribe(lambda _, event: event.type == "user.asked" and questions.put_nowait(event))
+        floor, questions = await engine.floors.open(studio.project), questions_of(engine)
         run_id = await engine.runs.start(floor, "Fix add.", RunOptions(pipeline="solo"))
         asked = await questions.get()
         await engine.floors.save_settings(floor, FloorSettings(remote="never"))

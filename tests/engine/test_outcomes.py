@@ -9,9 +9,7 @@ import pytest
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.engine.verdict import is_about
 from tests.support.model_server import ModelServer, call, say
-from tests.support.studio import BUGGY, CHECK, DONE, FIX, FIXED, TEST, commit_all, company, fingerprint, of_type
-
-NOTE = call("write_file", path="note.py", content="x = 1\n")
+from tests.support.studio import BUGGY, CHECK, DONE, FIX, FIXED, NOTE, TEST, commit_all, company, fingerprint, of_type
 
 
 def outcome(state):

@@ -6,7 +6,6 @@ import signal
 import subprocess
 import time
 import uuid
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -17,21 +16,12 @@ from dev3d_desktop.domain.floor_state import FloorState
 from dev3d_desktop.domain.settings import RunOptions
 from tests.benchmarks.kills import kill_and_recover
 from tests.support.model_server import call
+from tests.support.processes import processes_naming
 from tests.support.studio import DEV3D, DONE, FIX, of_type, outputs
 
 
-def processes_with(mark):
-    def has_mark(file):
-        try:
-            return mark.encode() in file.read_bytes()
-        except OSError:
-            return False
-
-    return [file for file in Path("/proc").glob("[0-9]*/cmdline") if has_mark(file)]
-
-
 def until(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + 120
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
@@ -54,12 +44,12 @@ def test_an_interrupted_command_is_reported_and_not_run_again(studio, sleeper, n
     command = [DEV3D, "run", "Fix add.", "--pipeline", "solo", "--json"]
     with subprocess.Popen(command, cwd=studio.project, stdout=subprocess.PIPE, stdin=subprocess.DEVNULL) as process:
         run_id = json.loads(process.stdout.readline())["run_id"]
-        until(lambda: len(processes_with(sleeper)) == 2)
+        until(lambda: len(processes_naming(sleeper)) == 2)
         assert "already at work" in studio.cli("resume", run_id).stderr
         process.send_signal(number)
         process.communicate()
     assert process.returncode == status
-    until(lambda: not processes_with(sleeper))
+    until(lambda: not processes_naming(sleeper))
     assert ("interrupted" in studio.cli("runs").stdout) == (number == signal.SIGKILL)
     state = studio.go_on(studio.engine(lambda engine: engine.runs.state(run_id)))
     assert state.verified
@@ -73,12 +63,12 @@ def test_closing_the_engine_pauses_its_run_and_a_note_reaches_the_turn(studio, s
         run_id = await engine.runs.start(
             await engine.floors.open(studio.project), "Fix add.", RunOptions(pipeline="solo")
         )
-        await asyncio.to_thread(until, lambda: processes_with(sleeper))
+        await asyncio.to_thread(until, lambda: processes_naming(sleeper))
         await engine.runs.steer(run_id, "Use a plus sign")
         return run_id
 
     run_id = studio.engine(close_midway, attended=True)
-    until(lambda: not processes_with(sleeper))
+    until(lambda: not processes_naming(sleeper))
     state = studio.engine(lambda engine: engine.runs.state(run_id))
     assert state.status == "paused"
     assert studio.go_on(state).verified

@@ -44,14 +44,3 @@ def on_floor(studio, action, attended=False):
 
 def grant(studio, server, role="backend-dev-1", tools=("*",)):
     on_floor(studio, lambda engine, floor: engine.extensions.grant(floor, role, server, list(tools)))
-
-
-def processes_naming(text):
-    """Linux only."""
-    found = []
-    for file in Path("/proc").glob("[0-9]*/cmdline"):
-        try:
-            found += [int(file.parent.name)] if text.encode() in file.read_bytes() else []
-        except OSError:
-            continue
-    return found

@@ -10,8 +10,10 @@ import pytest
 
 from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.engine import mcp_tools
-from tests.extensions.samples import UNRULY, add_servers, grant, processes_naming
+from dev3d_desktop.extensions.mcp_config import ServerSettings
+from tests.extensions.samples import UNRULY, add_servers, grant
 from tests.support.model_server import call
+from tests.support.processes import processes_naming
 from tests.support.studio import DONE, FIX, of_type, outputs
 
 WHERE = call("odd__where", bench="mark")
@@ -50,7 +52,9 @@ def test_the_first_call_asks_and_only_granted_tools_are_offered(studio, home, mo
 
 
 @pytest.mark.usefixtures("on_the_windows_loop")
-def test_a_server_that_dies_or_hangs_fails_only_that_call(studio, home, tmp_path):
+def test_a_server_that_dies_or_hangs_fails_only_that_call(studio, home, tmp_path, monkeypatch):
+    # Only connecting uses the expanded settings, so the short timeout holds for calls and not for a slow start.
+    monkeypatch.setattr(ServerSettings, "expanded", lambda settings: settings.model_copy(update={"timeout_s": 150}))
     add_servers(home, odd=UNRULY | {"args": [*UNRULY["args"], str(tmp_path)], "timeout_s": 10})
     grant(studio, "odd")
     state = studio.run([call("odd__die"), call("odd__hang"), WHERE, FIX, DONE], approve="all")

@@ -8,9 +8,9 @@ from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.engine.facade import Engine
 from dev3d_desktop.ui.loop import run_on_qt_loop
 from dev3d_desktop.ui.main import open_window
-from tests.extensions.samples import processes_naming
 from tests.support.model_server import call
-from tests.support.studio import DONE, FIX, commit_all, git, outputs, write
+from tests.support.processes import processes_naming
+from tests.support.studio import DONE, FIX, commit_all, git, outputs, questions_of, write
 
 
 def test_an_employee_calls_the_reference_server_and_it_is_gone_after_quit(on_the_windows_loop, studio, tmp_path):
@@ -20,8 +20,8 @@ def test_an_employee_calls_the_reference_server_and_it_is_gone_after_quit(on_the
     studio.script([call("git__git_log", repo_path=str(repository)), FIX, DONE])
 
     async def use_the_window():
-        engine, questions = Engine(attended=True), asyncio.Queue()
-        engine.subscribe(lambda _, event: questions.put_nowait(event) if event.type == "user.asked" else None)
+        engine = Engine(attended=True)
+        questions = questions_of(engine)
         async with open_window(engine, studio.project):
             floor = await engine.floors.open(studio.project)
             await engine.extensions.add_servers(json.dumps({"mcpServers": {"git": server}}))

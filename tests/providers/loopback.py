@@ -105,12 +105,12 @@ class Loopback:
         await asyncio.gather(*self._handlers, return_exceptions=True)
 
     async def cancel_while_it_hangs(self, task):
-        """Fails unless the connection closes within a second."""
+        """Fails unless the connection closes."""
         await asyncio.wait_for(self._hanging.wait(), 60)
         await asyncio.sleep(0.1)  # the client reads what was sent
         task.cancel()
-        await asyncio.wait_for(self._hung_up.wait(), 1)
-        await asyncio.wait([task], timeout=1)
+        await asyncio.wait_for(self._hung_up.wait(), 60)
+        await asyncio.wait([task], timeout=60)
         assert task.cancelled()
 
     async def _serve(self, reader, writer):

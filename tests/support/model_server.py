@@ -7,9 +7,11 @@ The script is a list of replies, whose last one repeats, or a function from a `R
 """
 
 import json
+import queue
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -73,6 +75,7 @@ class ModelServer(ThreadingHTTPServer):
         self.requests, self.arrivals, self.billed = [], [], []
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self._lock = threading.Lock()
+        self._in_hand = queue.Queue()
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -85,6 +88,21 @@ class ModelServer(ThreadingHTTPServer):
     def handle_error(self, request, client_address):
         with suppress(ConnectionError):  # a client that was cancelled or killed
             raise
+
+    def process_request(self, request, client_address):
+        self._in_hand.put(request)
+        super().process_request(request, client_address)
+
+    def shutdown_request(self, request):
+        super().shutdown_request(request)
+        self._in_hand.task_done()
+
+    def settle(self):
+        """Waits until every connection made so far has been dealt with. They are accepted in order."""
+        with closing(HTTPConnection("127.0.0.1", self.server_port)) as last:
+            last.request("GET", "/")
+            last.getresponse().read()
+        self._in_hand.join()
 
     def provider_toml(self, provider="box"):
         return f'[providers.{provider}]\nkind = "openai-compatible"\nbase_url = "{self.url}"\n'
