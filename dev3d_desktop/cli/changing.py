@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from dev3d_desktop.cli.terminal import say, warn, with_engine
+from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.changes import Applied, Conflict
 
 if TYPE_CHECKING:
@@ -33,9 +34,9 @@ def _in_project(project: Path, typed: str) -> str:
     return path.relative_to(project).as_posix() if path.is_relative_to(project) else typed
 
 
-def report_conflict(run_id: str, conflict: Conflict) -> None:
-    warn(str(conflict))
-    if conflict.update_helps:
+def report_refusal(run_id: str, refusal: UserError) -> None:
+    warn(str(refusal))
+    if isinstance(refusal, Conflict) and refusal.update_helps:
         warn(f"To have the run resolve it on your current files: dev3d update {run_id}")
 
 
@@ -88,7 +89,7 @@ def apply(run_id: str, files: tuple[str, ...], branch: str | None) -> int:
                 project = Path((await engine.runs.state(found)).project)
                 report_applied(found, await engine.changes.apply(found, [_in_project(project, f) for f in files]))
         except Conflict as conflict:
-            report_conflict(found, conflict)
+            report_refusal(found, conflict)
             return 1
         return 0
 

@@ -1,14 +1,24 @@
 """Commands for plugins, skills and MCP servers."""
 
 import json
-from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from dev3d_desktop.cli.terminal import FOLDER, json_option, project_option, say, say_json, table, warn, with_engine
+from dev3d_desktop.cli.terminal import (
+    json_option,
+    on_floor,
+    only_lists,
+    project_if_any_option,
+    project_option,
+    say,
+    say_json,
+    table,
+    warn,
+    with_engine,
+)
 from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.extensions import KINDS, Kind, Overview
 from dev3d_desktop.domain.floor import Floor
@@ -18,16 +28,6 @@ if TYPE_CHECKING:
     from dev3d_desktop.engine.facade import Engine
 
 _kind_argument = click.argument("kind", type=click.Choice(KINDS, case_sensitive=False))
-project_if_any_option = click.option("--project", type=FOLDER, help="The project. [default: this folder]")
-
-
-def on_floor(project: Path, command: "Callable[[Engine, Floor], Awaitable[object]]", done: str = "") -> int:
-    async def work(engine: "Engine") -> None:
-        await command(engine, await engine.floors.open(project))
-        if done:
-            say(done)
-
-    return with_engine(work)
 
 
 async def _floor_if_any(engine: "Engine", project: Path | None) -> Floor | None:
@@ -38,12 +38,6 @@ async def _floor_if_any(engine: "Engine", project: Path | None) -> Floor | None:
         if project:
             raise
         return None
-
-
-def only_lists(context: click.Context) -> bool:
-    if context.invoked_subcommand and any(context.params.values()):
-        raise click.UsageError(f"Put options after `{context.invoked_subcommand}`.")
-    return not context.invoked_subcommand
 
 
 @click.group(invoke_without_command=True)

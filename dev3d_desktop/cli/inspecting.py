@@ -10,12 +10,24 @@ import click
 from pydantic import ValidationError
 
 from dev3d_desktop.cli.hints import hinted
-from dev3d_desktop.cli.terminal import FOLDER, json_option, project_option, say, say_json, table, warn, with_engine
+from dev3d_desktop.cli.terminal import (
+    FOLDER,
+    json_option,
+    on_floor,
+    project_if_any_option,
+    project_option,
+    say,
+    say_json,
+    table,
+    warn,
+    with_engine,
+)
 from dev3d_desktop.cli.watching import print_line, print_outcome
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.base import UserError, explain
 from dev3d_desktop.domain.changes import RunSummary
 from dev3d_desktop.domain.company import TurnKind
+from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.narration import as_markdown, dollars, first_line, narrate, outcome_label, spend_table
 from dev3d_desktop.domain.routes import CLAUSE_BREAK, POSTURES, Model, Posture, Route, RouteRequest
 from dev3d_desktop.domain.settings import RunOptions
@@ -118,14 +130,13 @@ def route(
     if not role or not stage:
         raise click.UsageError("Give --role and --stage, or --request.")
 
-    async def preview(engine: "Engine") -> None:
-        floor = await engine.floors.open(project)
+    async def preview(engine: "Engine", floor: Floor) -> None:
         decision = await engine.insights.preview(
             floor, floor.company.find(role), stage, text, RunOptions(posture=posture)
         )
         say_json(decision.model_dump_json()) if as_json else _print_route(decision)
 
-    return with_engine(preview)
+    return on_floor(project, preview)
 
 
 def _read_request(file: BinaryIO) -> RouteRequest:
@@ -196,14 +207,14 @@ def _model_row(model: Model) -> tuple[str, ...]:
 def spend(project: Path) -> int:
     """Print every model call on a floor as CSV."""
 
-    async def export(engine: "Engine") -> None:
-        say(await engine.insights.charges_csv(await engine.floors.open(project)), newline=False)
+    async def export(engine: "Engine", floor: Floor) -> None:
+        say(await engine.insights.charges_csv(floor), newline=False)
 
-    return with_engine(export)
+    return on_floor(project, export)
 
 
 @click.command()
-@click.option("--project", type=FOLDER, help="The project. [default: this folder]")
+@project_if_any_option
 def doctor(project: Path | None) -> int:
     """Check the servers, git, the sandbox and the project, and say how to cure each problem."""
 

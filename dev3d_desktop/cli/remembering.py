@@ -7,8 +7,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dev3d_desktop.cli.extending import on_floor, only_lists, project_if_any_option
-from dev3d_desktop.cli.terminal import json_option, project_option, say_json, table, with_engine
+from dev3d_desktop.cli.terminal import (
+    json_option,
+    on_floor,
+    only_lists,
+    project_if_any_option,
+    project_option,
+    say_json,
+    table,
+    with_engine,
+)
 from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.extensions import FACT_KINDS, Fact, FactKind
 from dev3d_desktop.domain.floor import Floor

@@ -14,11 +14,13 @@ from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.remedies import Remediable
 
 if TYPE_CHECKING:
+    from dev3d_desktop.domain.floor import Floor
     from dev3d_desktop.engine.facade import Engine
 
 USAGE = 2
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 project_option = click.option("--project", type=FOLDER, default=Path(), help="The project. [default: this folder]")
+project_if_any_option = click.option("--project", type=FOLDER, help="The project. [default: this folder]")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 # Control codes, and the marks that reorder text on the screen.
@@ -62,6 +64,22 @@ def with_engine(command: "Callable[[Engine], Awaitable[int | None]]", *, attende
             await engine.aclose()
 
     return asyncio.run(main())
+
+
+def on_floor(project: Path, command: "Callable[[Engine, Floor], Awaitable[object]]", done: str = "") -> int:
+    async def work(engine: "Engine") -> None:
+        await command(engine, await engine.floors.open(project))
+        if done:
+            say(done)
+
+    return with_engine(work)
+
+
+def only_lists(context: click.Context) -> bool:
+    """For a group that lists things when it is given no subcommand."""
+    if context.invoked_subcommand and any(context.params.values()):
+        raise click.UsageError(f"Put options after `{context.invoked_subcommand}`.")
+    return not context.invoked_subcommand
 
 
 class _LogFile(logging.FileHandler):

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 from pydantic import ValidationError
 
-from dev3d_desktop.cli.changing import report_applied, report_conflict
+from dev3d_desktop.cli.changing import report_applied, report_refusal
 from dev3d_desktop.cli.terminal import json_option, project_option, say, warn, with_engine
 from dev3d_desktop.cli.watching import Watcher, can_ask
 from dev3d_desktop.domain.base import UserError, explain
-from dev3d_desktop.domain.changes import Conflict
 from dev3d_desktop.domain.events import RunFinished
 from dev3d_desktop.domain.routes import POSTURES
 from dev3d_desktop.domain.settings import RunOptions
@@ -79,10 +78,12 @@ async def _conclude(engine: "Engine", watcher: Watcher, result: RunFinished, the
     if not result.verified:
         warn("Not applied, because the run is not verified.")
         return watcher.conclude(result)
+    if (await engine.runs.state(result.run_id)).last_move == "applied":
+        return watcher.conclude(result, applied=True)
     try:
         applied = await engine.changes.apply(result.run_id)
-    except Conflict as conflict:
-        report_conflict(result.run_id, conflict)
+    except UserError as refusal:  # the outcome is still owed, and last of all
+        report_refusal(result.run_id, refusal)
         return watcher.conclude(result) or 1
     status = watcher.conclude(result, applied=True)
     report_applied(result.run_id, applied, warn)

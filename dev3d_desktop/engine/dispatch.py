@@ -39,7 +39,7 @@ def providers_of(run: Run) -> "Providers | DemoProvider":
 
 def limits_of(run: Run) -> ledger.Limits:
     # In a thread, each message has a budget of its own.
-    earlier = sum(turn.cost_usd for turn in run.state.turns.values() if turn.finished) if run.is_thread else 0
+    earlier = sum(turn.cost_usd for turn in run.state.turns.values() if turn.finished) if run.state.is_thread else 0
     return ledger.Limits(earlier + run.floor.budget_for(run.state.options), run.floor.settings.monthly_budget_usd)
 
 

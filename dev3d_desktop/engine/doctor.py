@@ -40,7 +40,7 @@ def _git() -> Finding:
         return Finding("git", "problem", str(error))
     number = ".".join(map(str, version))
     if version < git.MIN_VERSION:
-        return Finding("git", "problem", f"Version {number} is too old. Install 2.38 or newer.")
+        return Finding("git", "problem", f"This is version {number}. {git.TOO_OLD}")
     return Finding("git", "ok", f"version {number}")
 
 

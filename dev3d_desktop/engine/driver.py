@@ -60,7 +60,7 @@ async def _attempt(run: Run, work: Work) -> ev.RunFinished:
 async def _keep(run: Run, result: ev.RunFinished) -> ev.RunFinished:
     await run.release()
     await run.save_head()
-    if not run.is_thread:
+    if not run.state.is_thread:
         if result.status == "done" and run.state.head != run.tree:
             result = run.edited_outcome()
         with suppress(UserError, OSError):  # tidying is never worth a run's result

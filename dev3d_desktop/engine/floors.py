@@ -32,7 +32,7 @@ class Floors:
 
     async def open_demo(self) -> Floor:
         """A floor of its own, on a scratch copy of the sample project, with scripted models."""
-        await asyncio.to_thread(self.restore_demo)
+        await asyncio.to_thread(self._restore_demo)
         return await self.open(self._demo_project)
 
     @staticmethod
@@ -81,7 +81,7 @@ class Floors:
         await asyncio.to_thread(FloorFiles(floor.config_folder).pipeline(pipeline_id).unlink, missing_ok=True)
         return await self.open(floor.project)
 
-    def restore_demo(self) -> None:
+    def _restore_demo(self) -> None:
         """Blocks. The script fits the sample only as it was shipped."""
         home, sample = self._services.home, DEMO / "project"
         home.data.mkdir(mode=0o700, parents=True, exist_ok=True)

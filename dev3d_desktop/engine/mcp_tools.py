@@ -62,7 +62,7 @@ def _tool(tool: McpTool, summary: str, digest: str) -> Tool:
             bench.job.role.id, tool.server, tool.name
         ):
             raise ToolError("The user has taken this tool away.")
-        key = f"{bench.job.key}/{grant}" if run.is_thread else grant  # a thread never ends, so it asks anew
+        key = f"{bench.job.key}/{grant}" if run.state.is_thread else grant  # a thread never ends, so it asks anew
         title = f"Use {tool.name} of the MCP server {tool.server} ({summary}), outside the sandbox"
         await bench.require(key, title, json.dumps(arguments, ensure_ascii=False), grant)
 

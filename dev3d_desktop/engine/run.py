@@ -38,7 +38,6 @@ class Run:
         self.project = services.project(journal.project)
         self.data = services.home.run_data(self.state.id)
         self.user = User(services, journal)
-        self.is_thread = self.state.is_thread
         self.began = time.monotonic()
         self.stopping = asyncio.Event()
         self.cancelled = False
@@ -127,7 +126,7 @@ class Run:
 
     async def save_head(self) -> bool:
         """Logs the main copy as it stands, so that the change outlives it. True if that is news."""
-        if self.is_thread or not self.state.base:
+        if self.state.is_thread or not self.state.base:
             return False
         tree = await self.snapshot(await asyncio.to_thread(lambda: self.main))  # the first use of the store blocks
         if not tree or tree == self.state.head:
@@ -176,7 +175,7 @@ class Run:
             task.cancel()
         await asyncio.gather(*self._background, return_exceptions=True)
         for name, copy in self._copies.items():
-            if self.is_thread or name.startswith("check"):
+            if self.state.is_thread or name.startswith("check"):
                 await asyncio.to_thread(copy.free)
 
     def _snapshot(self, copy: Copy) -> str:

@@ -79,7 +79,7 @@ class _Turn:
             await self._finish("failed", str(failure))
         except (asyncio.CancelledError, Pause):
             turn = self._run.state.turns.get(self._job.key)
-            if self._run.is_thread and turn and not turn.finished:  # the next message starts a new turn
+            if self._run.state.is_thread and turn and not turn.finished:  # the next message starts a new turn
                 await self._finish("cancelled", "Stopped.")
             raise
         finally:
@@ -128,7 +128,8 @@ class _Turn:
     async def _concluded(self) -> bool:
         job, state = self._job, self._state
         reply = state.last_reply
-        final = reply if reply and not reply.calls else None
+        has_news = state.notes_heard < len(self._run.state.notes)  # the user spoke while that reply was being written
+        final = reply if reply and not reply.calls and not has_news else None
         if job.handoff:
             return await self._handed_off(final)
         if final and final.cut_off and job.stage not in ("chat", "report"):

@@ -1,4 +1,4 @@
-"""Reads plugins, and adds what they declare to a floor. A plugin is data: nothing in it is run."""
+"""Reads plugins. A plugin is data: nothing in it is run."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

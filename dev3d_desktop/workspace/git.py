@@ -8,6 +8,7 @@ from pathlib import Path
 from dev3d_desktop.domain.base import UserError
 
 MIN_VERSION = (2, 38)  # merge-tree --write-tree
+TOO_OLD = "dev3d needs git {}.{} or newer. Upgrade git and try again.".format(*MIN_VERSION)
 
 IDENTITY = {
     "GIT_AUTHOR_NAME": "dev3d",

@@ -57,18 +57,18 @@ class Shell:
         self._mounts = bool(sandbox and sandbox.mounts)
         self.dependencies = dependencies
         self._granted_env = {name: os.environ[name] for name in grants.env if name in os.environ}
-        self.granted_files = [path for path in grants.files if (project / path).exists()]
+        self._granted_files = [path for path in grants.files if (project / path).exists()]
         self._secret_files = list(filter(is_secret, files))
-        secrets = values_in(project / path for path in (*self.granted_files, *self._secret_files))
-        self._in_snapshot = set(self.granted_files).intersection(files)
-        self.mask = Masker([*self._granted_env.values(), *secrets])
+        secrets = values_in(project / path for path in (*self._granted_files, *self._secret_files))
+        self._in_snapshot = set(self._granted_files).intersection(files)
+        self._mask = Masker([*self._granted_env.values(), *secrets])
 
     async def run(
         self, command: Command, copy: Copy, on_output: Callable[[str], None] | None = None
     ) -> processes.Finished:
         cell, env = await asyncio.to_thread(self._prepare, command, copy.root, copy.temp)
         async with AsyncExitStack() as stack:
-            for place in self.granted_files:
+            for place in self._granted_files:
                 if place in cell.borrowed and place not in self._in_snapshot:
                     stack.callback(_remove_lent_file, copy.root / place)
             argv = ["/bin/sh", "-c", command.text]
@@ -77,16 +77,16 @@ class Shell:
                 cell = replace(cell, sockets=(*cell.sockets, sockets, ports.BRIDGE))
                 argv = [str(ports.bridge_python()), "-IS", str(ports.BRIDGE), str(sockets), *argv]
             confined = [*await asyncio.to_thread(self._sandbox.wrap, cell), *argv] if self._sandbox else command.text
-            masked = (lambda text: on_output(self.mask(text))) if on_output else None
+            masked = (lambda text: on_output(self._mask(text))) if on_output else None
             finished = await processes.run(confined, copy.root / command.folder, env, command.timeout_s, masked)
-        return replace(finished, output=self.mask(finished.output))
+        return replace(finished, output=self._mask(finished.output))
 
     def _prepare(self, command: Command, copy: Path, temp: Path) -> tuple[Cell, dict[str, str]]:
         temp.mkdir(exist_ok=True)
         writable = {place: self.dependencies.make_private(place) for place in command.installs_into}
         sources = self.dependencies.sources()
         borrowed = {place: source for place, source in sources.items() if place not in writable}
-        borrowed |= {path: self._project / path for path in self.granted_files}
+        borrowed |= {path: self._project / path for path in self._granted_files}
         # A link that a model put in a mount's place would carry the mount elsewhere.
         borrowed = {place: source for place, source in borrowed.items() if self._is_own(copy, place)}
         if not self._mounts:

@@ -69,7 +69,7 @@ class Trees:
     def create(self) -> None:
         if not (self.store / "HEAD").exists():
             if program.version() < program.MIN_VERSION:
-                raise GitError("dev3d needs git 2.38 or newer. Upgrade git and try again.")
+                raise GitError(program.TOO_OLD)
             for folder in ("objects", "refs", "info"):
                 (self.store / folder).mkdir(parents=True, exist_ok=True)
             (self.store / "info" / "attributes").write_text(_ATTRIBUTES)

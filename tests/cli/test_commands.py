@@ -139,6 +139,12 @@ def test_a_brief_from_standard_input_and_a_follow_up(studio):
     assert studio.cli_events("continue", run, "And a.txt")[1][-1]["files"] == ["a.txt", "calc.py"]
 
 
+def test_a_follow_up_that_leaves_nothing_to_apply_still_ends_with_its_outcome(studio):
+    run = studio.cli_events(*SOLO, "--apply")[1][0]["run_id"]
+    status, events = studio.cli_events("continue", run, "Are you sure?", "--apply")
+    assert (status, events[-1]["type"], studio.read("calc.py")) == (0, "run.finished", FIXED)
+
+
 def test_route_and_models_call_no_model(studio):
     answer = json.loads(studio.cli("route", "--request", "-", stdin="\ufeff" + json.dumps(REQUEST)).stdout)
     assert (answer["model"], answer["provider"], answer["score"], answer["fallbacks"]) == ("a/b/c", "a", 0.35, [])

@@ -4,6 +4,7 @@ import asyncio
 import json
 import signal
 import subprocess
+import threading
 import time
 import uuid
 
@@ -17,7 +18,7 @@ from dev3d_desktop.domain.settings import RunOptions
 from tests.benchmarks.kills import kill_and_recover
 from tests.support.model_server import call
 from tests.support.processes import processes_naming
-from tests.support.studio import DEV3D, DONE, FIX, of_type, outputs
+from tests.support.studio import DEV3D, DONE, FIX, NOTE, of_type, outputs
 
 
 def until(condition):
@@ -117,3 +118,27 @@ def test_any_prefix_of_a_run_folds_to_a_consistent_floor(studio):
 
     folds()
     assert len(of_type(run, "turn.finished")) == sum(person.turns for person in stored.people.values())
+
+
+def test_a_note_sent_during_the_last_reply_is_still_heard(studio):
+    finishing, noted = threading.Event(), threading.Event()
+
+    def builder(request):
+        if "Add a note" in request.prompt:
+            return [NOTE, DONE][request.step]
+        if request.step:
+            finishing.set()
+            noted.wait()
+        return [FIX, DONE][request.step]
+
+    async def steer_late(engine):
+        floor = await engine.floors.open(studio.project)
+        run_id = await engine.runs.start(floor, "Fix add.", RunOptions(pipeline="solo"))
+        await asyncio.to_thread(finishing.wait, 120)
+        await engine.runs.steer(run_id, "Add a note")
+        noted.set()
+        await engine.runs.wait(run_id)
+        return await engine.runs.state(run_id)
+
+    studio.script(builder)
+    assert studio.engine(steer_late).result.files == ("calc.py", "note.py")

@@ -82,9 +82,8 @@ async def _build_alone(case: Case, first: Job, attempts: int) -> None:
             await run.put(f"{key}/clean", run.main, start)
             job, rung_cost = replace(following, key=key, revisions=number), 0.0
         elif verdict and number < attempts:
-            job = replace(repair_job(case, key, job.role, job.key, verdict, number), model=turn.model, files=job.files)
-            job = replace(job, at_least=turn.route.tier, route_note="the same model repairs its own work")
-            job = replace(job, model_gist="It is repairing its own work.")
+            repair = repair_job(case, key, job.role, job.key, verdict, number)
+            job = ladder.on_same_rung(replace(repair, files=job.files), turn)
         else:
             if run.tree == start and earlier_work != start:
                 await run.put("build/kept", run.main, earlier_work)

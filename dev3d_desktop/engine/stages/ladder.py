@@ -57,6 +57,11 @@ def on_rung(job: Job, planned: ev.LadderPlanned, at: int) -> Job:
     return replace(job, model=planned.rungs[at], model_gist=gist, route_note=f"rung {at + 1} of the {planned.reason}")
 
 
+def on_same_rung(job: Job, last: TurnState) -> Job:
+    note, gist = "the same model repairs its own work", "It is repairing its own work."
+    return replace(job, model=last.model, at_least=last.route.tier, model_gist=gist, route_note=note)
+
+
 async def next_rung(
     case: Case, job: Job, planned: ev.LadderPlanned, last: TurnState, attempts_left: int, stopped: bool
 ) -> Job | None:

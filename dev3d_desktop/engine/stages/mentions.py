@@ -53,7 +53,7 @@ def mentions_in(text: str, files: Sequence[str]) -> Mentions:
 
 async def warn_of_mentions(run: Run, text: str) -> None:
     for warning in (await asyncio.to_thread(mentions_in, text, run.files)).warnings:
-        if run.is_thread or printable(warning) not in run.state.warnings:  # a resumed run has said so already
+        if run.state.is_thread or printable(warning) not in run.state.warnings:  # a resumed run has said so already
             await run.record(ev.Warned(text=printable(warning)))
 
 
