@@ -22,5 +22,5 @@ def gist_of(eligible: Sequence[Scored], survivors: int) -> str:
         return f"It tied for best with {others}, and {'costs the least' if cheapest else 'its name broke the tie'}."
     unrated = all(each.model.quality is None for each in eligible)
     if unrated and all(each.position > winner.position for each in rivals):
-        return f"None of the {len(eligible)} candidates is rated yet, and its tier suits this kind of work best."
+        return "No candidate is rated yet, and its tier suits this kind of work best."
     return f"It scored best of {len(eligible)} for this kind of work."

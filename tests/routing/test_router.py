@@ -194,7 +194,7 @@ def test_order_never_matters_the_band_holds_and_everyone_is_accounted_for(models
     [
         (LADDER[:1], {}, "It is the only model that can take this turn."),
         (LADDER[:2], {}, "It is the only usable model in the tiers that this turn allows."),
-        (LADDER, {}, "None of the 4 candidates is rated yet, and its tier suits this kind of work best."),
+        (LADDER, {}, "No candidate is rated yet, and its tier suits this kind of work best."),
         (
             [LADDER[2], model("q/same", "standard")],
             {},
