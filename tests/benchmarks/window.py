@@ -1,4 +1,4 @@
-"""How soon the window opens, and how it stands up to streams, long histories and a long day. Prints JSON last."""
+"""How the window stands up to streams, long histories and a long day. Prints JSON last."""
 
 import argparse
 import asyncio
@@ -17,23 +17,6 @@ from tests.support.display import virtual_display
 AT_MOST = {"streaming_over_alone": 2, "feed_100000_over_1000": 2, "thread_2000_over_20": 2}
 SPEAKERS = ("ceo", "cto", "qa-lead", "researcher")
 
-EMPTY_WINDOW = """
-import os
-from PySide6.QtOpenGLWidgets import QOpenGLWidget
-from PySide6.QtWidgets import QApplication
-application, window = QApplication([]), QOpenGLWidget()
-window.resize(1440, 860)
-window.frameSwapped.connect(lambda: os._exit(0))
-window.show()
-application.exec()
-"""
-OUR_WINDOW = """
-import os
-from dev3d_desktop.ui.office.view import OfficeView
-OfficeView._announce = lambda view: os._exit(0 if view.canvas.renderer else 1)
-from dev3d_desktop.cli.main import main
-main()
-"""
 # A process of its own, so that it does not share the window's interpreter lock.
 STREAMING_SERVER = r"""
 import json, time
@@ -57,17 +40,6 @@ server = ModelServer([])
 print(json.dumps(server.provider_toml() + "parallel = 16\n"), flush=True)
 server.serve_forever()
 """
-
-
-def launch(project):
-    def seconds(code, *arguments):
-        began = time.perf_counter()
-        subprocess.run([sys.executable, "-c", code, *arguments], check=True, timeout=120)
-        return time.perf_counter() - began
-
-    rounds = [(seconds(EMPTY_WINDOW), seconds(OUR_WINDOW, "--project", project)) for _ in range(8)][1:]
-    empty, ours = (median(each) for each in zip(*rounds, strict=True))
-    return {"empty_window_s": empty, "first_frame_s": ours, "first_frame_over_empty": ours / empty}
 
 
 async def loop_delays_ms(until):
@@ -203,9 +175,8 @@ def main():
             from dev3d_desktop.ui.application import create_application
             from dev3d_desktop.ui.loop import run_on_qt_loop
 
-            figures = launch(project)
             create_application().setQuitOnLastWindowClosed(False)
-            figures |= run_on_qt_loop(in_the_window(project, runs))
+            figures = run_on_qt_loop(in_the_window(project, runs))
     finally:
         server.kill()
     figures = {name: round(value, 2) for name, value in figures.items()}

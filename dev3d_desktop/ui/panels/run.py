@@ -37,7 +37,8 @@ from dev3d_desktop.ui.panels.transcript import Transcript
 _SETTINGS_TABS: dict[RemedyKind | WaitsFor, str] = {
     "server": "Providers", "examine": "Providers", "set_address": "Providers", "set_key": "Providers",
     "list_models": "Models", "set_prices": "Models",
-    "environment": "This floor", "give_check": "This floor", "raise_monthly_budget": "This floor", "allow_remote": "This floor",
+    "environment": "This floor", "give_check": "This floor",
+    "raise_monthly_budget": "This floor", "allow_remote": "This floor",
 }  # fmt: skip
 
 
