@@ -53,6 +53,8 @@ class Role(Edited):
     voice: str = ""
     grants: tuple[Grant, ...] = ()
     """What they may do beyond reading the project, in the stages that need it."""
+    skills: tuple[str, ...] = ()
+    """Given to their turns whatever the task, in the stages that each skill is for."""
     policy: Policy
 
 

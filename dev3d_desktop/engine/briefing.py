@@ -49,7 +49,8 @@ async def briefing_for(run: Run, job: Job) -> Briefing:
     skills = await run.services.library.usable_skills(run.project.root)
 
     def candidates() -> list[tuple[Match, Section]]:
-        return [(match, _section(match)) for match in matches(skills, job.role.id, job.stage, topic)]
+        found = matches(skills, job.role.id, job.stage, topic, job.role.skills)
+        return [(match, _section(match)) for match in found]
 
     facts = await run.services.database.read(
         memory.concerning, str(run.project.root), telling_words(topic), MAX_MATCHING_FACTS

@@ -15,7 +15,6 @@ from dev3d_desktop.engine.judging import judge_builders
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.runs import Runs
 from dev3d_desktop.engine.services import Services
-from dev3d_desktop.store import event_log
 from dev3d_desktop.store.home import project_digest
 from dev3d_desktop.workspace import apply
 from dev3d_desktop.workspace.branch import commit_on_new_branch
@@ -120,14 +119,12 @@ class Changes:
             await run.record(ev.ChangeMoved(action="discarded"))
             await asyncio.to_thread(remove_folder, run.data)
 
-    async def recover(self) -> None:
-        if not await asyncio.to_thread(self._services.home.database.exists):
-            return
-        for run_id in await self._services.database.read(event_log.runs_moving):
-            with suppress(UserError):  # another process is at it, or the folder cannot be written just now
-                async with self._runs.holding(run_id) as run, self._sole_writer(run):
-                    if run.state.moves[-1].action in ("applying", "undoing"):
-                        await self._write(run, run.state.moves[-1], fresh=False)
+    async def recover(self, run_id: str) -> None:
+        """Finishes an apply or an undo that a crash interrupted."""
+        with suppress(UserError):  # another process is at it, or the folder cannot be written just now
+            async with self._runs.holding(run_id) as run, self._sole_writer(run):
+                if run.state.moves[-1].action in ("applying", "undoing"):
+                    await self._write(run, run.state.moves[-1], fresh=False)
 
     async def _move(self, run: Run, intent: ev.ChangeMoved) -> None:
         await run.record(intent)

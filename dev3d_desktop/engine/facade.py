@@ -4,32 +4,65 @@ Commands are coroutines that never block the loop, and raise `UserError` with a 
 that then happens arrives as events.
 """
 
+import asyncio
 from collections.abc import Callable
+from functools import cached_property
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dev3d_desktop.domain.changes import Finding
-from dev3d_desktop.engine.changes import Changes
-from dev3d_desktop.engine.doctor import examine
-from dev3d_desktop.engine.extensions import Extensions
 from dev3d_desktop.engine.floors import Floors
-from dev3d_desktop.engine.insights import Insights
 from dev3d_desktop.engine.runs import Runs
 from dev3d_desktop.engine.services import Listener, Services
-from dev3d_desktop.engine.threads import Threads
+from dev3d_desktop.store import event_log
 from dev3d_desktop.store.home import Home
+
+if TYPE_CHECKING:
+    from dev3d_desktop.engine.changes import Changes
+    from dev3d_desktop.engine.extensions import Extensions
+    from dev3d_desktop.engine.insights import Insights
+    from dev3d_desktop.engine.threads import Threads
+
+_LOADED_ON_FIRST_USE = (
+    "dev3d_desktop.providers.pool",
+    *(f"dev3d_desktop.engine.{name}" for name in ("driver", "pipeline", "changes", "threads", "insights")),
+)
 
 
 class Engine:
+    """Opening a floor and reading its history load none of the code that does the work."""
+
     def __init__(self, *, attended: bool) -> None:
         """With nobody attending, a run that needs an approval or an answer pauses instead of waiting."""
         self._services = Services(Home.locate(), attended)
         self.models = self._services.models
         self.floors = Floors(self._services)
         self.runs = Runs(self._services, self.floors)
-        self.changes = Changes(self._services, self.runs)
-        self.threads = Threads(self._services, self.runs)
-        self.insights = Insights(self._services)
-        self.extensions = Extensions(self._services, self.floors)
+
+    @cached_property
+    def changes(self) -> "Changes":
+        from dev3d_desktop.engine.changes import Changes
+
+        return Changes(self._services, self.runs)
+
+    @cached_property
+    def threads(self) -> "Threads":
+        from dev3d_desktop.engine.threads import Threads
+
+        return Threads(self._services, self.runs)
+
+    @cached_property
+    def insights(self) -> "Insights":
+        from dev3d_desktop.engine.insights import Insights
+
+        return Insights(self._services)
+
+    @cached_property
+    def extensions(self) -> "Extensions":
+        from dev3d_desktop.engine.extensions import Extensions
+
+        return Extensions(self._services, self.floors)
 
     @property
     def config_folder(self) -> Path:
@@ -48,7 +81,14 @@ class Engine:
         """Reads the settings and plugins, and finishes any apply that a crash interrupted. Contacts no server."""
         await self._services.library.load()
         await self.models.load_settings()
-        await self.changes.recover()
+        if await asyncio.to_thread(self._services.home.database.exists):
+            for run_id in await self._services.database.read(event_log.runs_moving):
+                await self.changes.recover(run_id)
+
+    async def warm_up(self) -> None:
+        """Loads in a thread what would otherwise stall the loop on its first use."""
+        for module in _LOADED_ON_FIRST_USE:
+            await asyncio.to_thread(import_module, module)
 
     async def watch_servers(self) -> None:
         """Until cancelled: notices servers that come and go, and resumes this process's runs that waited for one."""
@@ -56,6 +96,8 @@ class Engine:
             await self.runs.resume_those_waiting_for_a_server()
 
     async def doctor(self, project: Path | None) -> list[Finding]:
+        from dev3d_desktop.engine.doctor import examine
+
         return await examine(self._services, self.floors, project) + await self.extensions.findings(project)
 
     async def aclose(self) -> None:

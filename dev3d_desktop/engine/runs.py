@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.base import UserError
@@ -15,13 +16,13 @@ from dev3d_desktop.domain.remedies import Remediable
 from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.engine import locks
-from dev3d_desktop.engine.driver import Work, drive
 from dev3d_desktop.engine.floors import Floors
-from dev3d_desktop.engine.journal import Journal
-from dev3d_desktop.engine.pipeline import work_on_brief
-from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.services import Services
 from dev3d_desktop.store import event_log
+
+if TYPE_CHECKING:
+    from dev3d_desktop.engine.driver import Work
+    from dev3d_desktop.engine.run import Run
 
 MAX_TEXT_CHARS = 200_000
 NO_CHANGES = RunOptions()
@@ -29,7 +30,7 @@ NO_CHANGES = RunOptions()
 
 @dataclass
 class Driving:
-    run: Run
+    run: "Run"
     task: asyncio.Task[None]
 
 
@@ -55,7 +56,7 @@ class Runs:
         async def opening(_: RunState) -> list[ev.Event]:
             return [started]
 
-        await self.launch(run_id, floor, options, opening, work_on_brief)
+        await self.launch(run_id, floor, options, opening, _work_on_brief)
         return run_id
 
     async def resume(self, run_id: str, options: RunOptions = NO_CHANGES, *, answer: str = "", note: str = "") -> None:
@@ -145,7 +146,7 @@ class Runs:
         return await self._services.database.read(lambda db: RunState.of(run_id, event_log.events_of(db, run_id)))
 
     @asynccontextmanager
-    async def holding(self, run_id: str) -> AsyncIterator[Run]:
+    async def holding(self, run_id: str) -> AsyncIterator["Run"]:
         """For the engine: the run, with nobody else able to write to it."""
         if driving := self._driving.get(run_id):
             yield driving.run
@@ -153,10 +154,10 @@ class Runs:
         async with locks.held(self._services.home, run_id):
             yield await self.opened(run_id)
 
-    async def opened(self, run_id: str) -> Run:
+    async def opened(self, run_id: str) -> "Run":
         """For the engine: the run as the log has it. Its project folder may be gone."""
         state = await self.state(run_id)
-        return Run(self._services, Journal(self._services, state, Path(state.project), state.demo))
+        return self._run_of(state, Path(state.project), state.demo)
 
     async def launch(
         self,
@@ -164,9 +165,11 @@ class Runs:
         floor: Floor,
         options: RunOptions,
         opening: Callable[[RunState], Awaitable[list[ev.Event]]],
-        work: Work,
+        work: "Work",
     ) -> None:
         """For the engine: takes the lock, records the opening events and drives `work` in the background."""
+        from dev3d_desktop.engine.driver import drive
+
         self._services.project(floor.project).refuse_if_unfit()
         if not floor.demo:
             catalog = await self._services.models.refresh()
@@ -174,7 +177,7 @@ class Runs:
                 raise Remediable(f"There is no model '{options.model}'.", "list_models")
         lock = await locks.acquire(self._services.home, run_id)
         try:
-            run = Run(self._services, Journal(self._services, await self.state(run_id), floor.project, floor.demo))
+            run = self._run_of(await self.state(run_id), floor.project, floor.demo)
             for event in await opening(run.state):
                 await run.record(event)
         except BaseException:
@@ -187,7 +190,7 @@ class Runs:
 
         async def drive_and_remember() -> None:
             result = await drive(run, work, let_go)
-            if result.waits_for == "server" and work is work_on_brief:
+            if result.waits_for == "server" and work is _work_on_brief:
                 self._waiting_for_a_server[run_id] = run.models_found_wanting
 
         self._waiting_for_a_server.pop(run_id, None)
@@ -203,19 +206,31 @@ class Runs:
                 with suppress(UserError):  # the user has dealt with it elsewhere
                     await self.resume(run_id)
 
+    def _run_of(self, state: RunState, project: Path, demo: bool) -> "Run":
+        from dev3d_desktop.engine.journal import Journal
+        from dev3d_desktop.engine.run import Run
+
+        return Run(self._services, Journal(self._services, state, project, demo))
+
     async def _relaunch(
         self, run_id: str, options: RunOptions, opening: Callable[[RunState], Awaitable[list[ev.Event]]]
     ) -> None:
         state = await self.state(run_id)
         if state.last_move == "discarded":
             raise UserError(f"Run {run_id} was discarded.")
-        await self.launch(run_id, await self.floors.open(Path(state.project)), options, opening, work_on_brief)
+        await self.launch(run_id, await self.floors.open(Path(state.project)), options, opening, _work_on_brief)
 
     async def _stop(self, run_id: str, *, cancel: bool) -> None:
         self._waiting_for_a_server.pop(run_id, None)
         if driving := self._driving.get(run_id):
             driving.run.request_stop(cancel=cancel)
             await asyncio.wait([driving.task])
+
+
+async def _work_on_brief(run: "Run") -> ev.RunFinished:
+    from dev3d_desktop.engine.pipeline import work_on_brief
+
+    return await work_on_brief(run)
 
 
 def checked_text(text: str, what: str) -> str:

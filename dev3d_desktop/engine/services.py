@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.floor import Floor
@@ -11,7 +12,9 @@ from dev3d_desktop.extensions.library import Library
 from dev3d_desktop.store.catalogs import SavedCatalogs
 from dev3d_desktop.store.database import Database
 from dev3d_desktop.store.home import Home
-from dev3d_desktop.workspace.project import Project
+
+if TYPE_CHECKING:
+    from dev3d_desktop.workspace.project import Project
 
 Listener = Callable[[Path | None, ev.Event | ev.Live], None]
 
@@ -29,7 +32,9 @@ class Services:
         self.floors: dict[Path, Floor] = {}
         """As last read or saved, so that a running turn sees a change of posture or budget."""
 
-    def project(self, root: Path) -> Project:
+    def project(self, root: Path) -> "Project":
+        from dev3d_desktop.workspace.project import Project
+
         return Project(root, self.home.project_data(root), (self.home.config, self.home.data, self.home.logs))
 
     def publish(self, project: Path | None, event: ev.Event | ev.Live) -> None:

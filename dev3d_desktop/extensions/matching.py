@@ -15,7 +15,7 @@ COMMON_IN_AT_LEAST = 5
 WORDS_SHOWN = 4
 _CLERICAL_STAGES = ("intake", "report")
 
-_NAMED, _BY_WORDS, _BY_JOB = 3, 2, 1
+_NAMED, _GRANTED, _BY_WORDS, _BY_JOB = 4, 3, 2, 1
 _skill_stems = lru_cache(maxsize=4096)(stems)
 
 
@@ -33,7 +33,7 @@ class Match:
         return f"{self.skill.name}: {self.why}"
 
 
-def matches(skills: Sequence[Skill], role: str, stage: str, task: str) -> list[Match]:
+def matches(skills: Sequence[Skill], role: str, stage: str, task: str, granted: Sequence[str] = ()) -> list[Match]:
     """Best first."""
     words = stems(task)
     named = {dollar or plain for dollar, plain in re.findall(r"\$([\w-]+)|(?<![\w-])([\w-]+)`? skill\b", task.lower())}
@@ -44,10 +44,12 @@ def matches(skills: Sequence[Skill], role: str, stage: str, task: str) -> list[M
     found = []
     for skill in skills:
         on_duty = stage in skill.stages if skill.stages else stage not in _CLERICAL_STAGES
-        if not on_duty or (skill.roles and role not in skill.roles):
+        if not on_duty or (skill.roles and role not in skill.roles and skill.name not in granted):
             continue
         if skill.name in named:
             found.append(Match(skill, "the task asks for it by name", (_NAMED, 0)))
+        elif skill.name in granted:
+            found.append(Match(skill, "you granted it to this person", (_GRANTED, 0)))
         elif skill.only_when_named:
             continue
         elif skill.keywords:

@@ -87,6 +87,7 @@ async def _settle_in(window: MainWindow, demo: bool) -> None:
     """What would hold up the first frame."""
     bench = window.bench
     await window.office.move_in()
+    await bench.engine.warm_up()
     bench.tasks.spawn(bench.engine.watch_servers())
     if demo:
         await bench.start_demo()

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabWidget, QWidget
 
-from dev3d_desktop.ui import pages
+from dev3d_desktop.ui import pages, panels
 from dev3d_desktop.ui.actions import Actions
 from dev3d_desktop.ui.kit.dock import Dock
 from dev3d_desktop.ui.kit.later import Later
@@ -20,10 +20,8 @@ from dev3d_desktop.ui.panels.header import Header
 from dev3d_desktop.ui.panels.inbox import Inbox
 from dev3d_desktop.ui.panels.notices import Notices
 from dev3d_desktop.ui.panels.org_chart import OrgChart
-from dev3d_desktop.ui.panels.person import PersonPanel
 from dev3d_desktop.ui.panels.run import RunPanel
 from dev3d_desktop.ui.panels.status import Status
-from dev3d_desktop.ui.panels.thread import ThreadPanel
 
 Area = Qt.DockWidgetArea
 _PAGES = {"office": "Office", "review": "Review", "activity": "Activity", "costs": "Routing and cost"}
@@ -44,8 +42,8 @@ class MainWindow(QMainWindow):
         self._review = Later(lambda: pages.review.ReviewPage(bench, commands))
         self._activity = Later(lambda: pages.activity.ActivityPage(bench))
         self._costs = Later(lambda: pages.costs.CostsPage(bench, commands))
-        self._person = Later(lambda: PersonPanel(bench, commands))
-        self._chat = Later(lambda: ThreadPanel(bench))
+        self._person = Later(lambda: panels.person.PersonPanel(bench, commands))
+        self._chat = Later(lambda: panels.thread.ThreadPanel(bench))
         self._stack, self.details = QStackedWidget(), QTabWidget()
         self._place_parts()
         self._notifier = Notifier(self, bench.tasks)
@@ -66,11 +64,11 @@ class MainWindow(QMainWindow):
         return self._costs.content
 
     @property
-    def person(self) -> PersonPanel:
+    def person(self) -> "panels.person.PersonPanel":
         return self._person.content
 
     @property
-    def chat(self) -> ThreadPanel:
+    def chat(self) -> "panels.thread.ThreadPanel":
         return self._chat.content
 
     def bring_forward(self, part: str, at: str = "") -> None:

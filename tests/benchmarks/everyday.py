@@ -81,7 +81,7 @@ async def pages(project):
             filled = time.perf_counter() - began
             await asyncio.sleep(0.7)
             over.set()
-            figures[name] = {"ms": round(filled * 1000), "stall_ms": round(max(await watching))}
+            figures[f"window: {name}"] = {"ms": round(filled * 1000), "stall_ms": round(max(await watching))}
             for dialog in user.dialogs:
                 dialog.reject()
     return figures

@@ -34,13 +34,14 @@ async def hire(parent: QWidget, bench: Workbench, opened: OpenFloor) -> None:
         stem = template.id.rstrip("-0123456789")
         free_id = next(each for number in count(2) if (each := f"{stem}-{number}") not in taken)
         role = edited(template, {"id": free_id if template.id in taken else template.id, "name": "New hire"})
-        RoleSheet(parent, bench, opened, role)
+        await edit(parent, bench, opened, role)
 
     Sheet(parent, bench.tasks, "Hire someone").present(column(form), "Next", go_on)
 
 
 async def edit(parent: QWidget, bench: Workbench, opened: OpenFloor, role: Role) -> None:
-    RoleSheet(parent, bench, opened, role)
+    entries = (await bench.engine.extensions.overview(opened.floor)).entries
+    RoleSheet(parent, bench, opened, role, [each.id for each in entries if each.kind == "skill" and each.enabled])
 
 
 async def let_go(parent: QWidget, bench: Workbench, opened: OpenFloor, leaver: Role) -> None:
@@ -56,7 +57,7 @@ async def let_go(parent: QWidget, bench: Workbench, opened: OpenFloor, leaver: R
 
 
 class RoleSheet(Sheet):
-    def __init__(self, parent: QWidget, bench: Workbench, opened: OpenFloor, role: Role) -> None:
+    def __init__(self, parent: QWidget, bench: Workbench, opened: OpenFloor, role: Role, skills: Sequence[str]) -> None:
         roles = opened.floor.company.roles
         is_new = role.id not in opened.floor.company.by_id
         super().__init__(parent, bench.tasks, f"Hire a {role.title}" if is_new else f"Edit {role.name}", 880)
@@ -67,16 +68,21 @@ class RoleSheet(Sheet):
         for grant, box in self.grants.items():
             box.setChecked(grant in role.grants)
         self.policy = self._policy_form()
+        self.skills = Form({"skills": role.skills})
+        self.skills.ticks("skills", "Skills always given", skills)
+        self.skills.note(
+            "Other skills come with the tasks that they fit. MCP tools are granted under Floor > Extensions."
+        )
         self.stage = Choice("Stage to preview", [(kind, f"{kind} turn") for kind in (*STAGE_KINDS, "chat")])
         self.stage.choose("build" if "write" in role.grants else "chat")
         self.preview = CardView("The route that this policy gives")
         self.warning = label(look="warn", wrap=True)
         previewed = row(label("The route now, for a", "heading"), self.stage, grow=self.stage)
         left = column(self.who, row(*self.grants.values(), None), 6, previewed, self.preview, grow=self.preview)
-        halves = row(left, column(self.policy, None), gap=2 * MARGIN)
+        halves = row(left, column(self.policy, self.skills, None), gap=2 * MARGIN)
         for half in (0, 1):
             halves.setStretch(half, 1)
-        self.resize(900, 600)
+        self.resize(920, 620)
         self.present(column(halves, self.warning, grow=halves), "Hire" if is_new else "Save", self._save)
         self.warning.hide()
         for signal in (
@@ -109,7 +115,7 @@ class RoleSheet(Sheet):
         form.choice("default_tier", "Usual tier", as_options(TIERS))
         form.choice("min_tier", "Lowest tier", as_options(TIERS))
         form.choice("max_tier", "Highest tier", as_options(TIERS))
-        form.lines("by_task_class", "By task", "coding = strong", height=84)
+        form.lines("by_task_class", "By task", "coding = strong", height=64)
         form.text("escalate_at_complexity", "Escalate at", "a complexity from 0 to 1")
         form.choice("escalate_to", "Escalate to", as_options(TIERS, "never"))
         models = [policy.preferred_model_id, *(model.id for model in (catalog.models if catalog else ()))]
@@ -124,7 +130,7 @@ class RoleSheet(Sheet):
         policy["by_task_class"] = {task.strip(): tier for task, _, tier in pairs}
         after = who.pop("after")
         grants = [grant for grant, box in self.grants.items() if box.isChecked()]
-        role = edited(self._role, {**who, "grants": grants, "policy": policy})
+        role = edited(self._role, {**who, **self.skills.values, "grants": grants, "policy": policy})
         place = next((at for at, each in enumerate(self._others, 1) if each.id == after), 0)
         return role, validated(Company, {"roles": [*self._others[:place], role, *self._others[place:]]})
 

@@ -8,6 +8,7 @@ from dev3d_desktop.domain.routes import CLAUSE_BREAK, POSTURES, TIERS, Considere
 from dev3d_desktop.domain.turn_state import TurnState
 from dev3d_desktop.ui.kit import markup
 from dev3d_desktop.ui.kit.cards import Card, CardView
+from dev3d_desktop.ui.kit.chart_loading import load_charts
 from dev3d_desktop.ui.kit.forms import Form, as_options, edited
 from dev3d_desktop.ui.kit.sheets import Sheet
 from dev3d_desktop.ui.kit.table import Column, Table
@@ -25,7 +26,11 @@ _COLUMNS: list[Column[Considered]] = [
 
 
 def inspect_route(parent: QWidget, bench: Workbench, decision: ev.RoutingDecision) -> None:
-    RouteInspector(parent, bench, decision)
+    async def show() -> None:
+        await load_charts()
+        RouteInspector(parent, bench, decision)
+
+    bench.tasks.spawn(show(), replacing=RouteInspector)
 
 
 def reason_html(route: Route) -> str:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
 
 from dev3d_desktop.domain.base import UserError, explain
 from dev3d_desktop.ui.kit.widgets import GAP, Choice, label, line_edit
@@ -96,6 +96,16 @@ class Form(QWidget):
         self._add(
             key, title, editor, lambda: [each.strip() for each in editor.toPlainText().split("\n") if each.strip()]
         )
+
+    def ticks(self, key: str, title: str, options: Iterable[str]) -> None:
+        """Any number of the options. What was chosen before stays on offer."""
+        chosen, editor = self._start.get(key, ()), QListWidget()
+        editor.setAccessibleName(title)
+        editor.setFixedHeight(96)
+        items = [QListWidgetItem(name, editor) for name in dict.fromkeys((*chosen, *options))]
+        for item in items:
+            item.setCheckState(Qt.CheckState.Checked if item.text() in chosen else Qt.CheckState.Unchecked)
+        self._add(key, title, editor, lambda: [i.text() for i in items if i.checkState() == Qt.CheckState.Checked])
 
     def note(self, text: str) -> None:
         self._rows.addRow(label(text, "faint", wrap=True))

@@ -50,8 +50,12 @@ QComboBox { combobox-popup: 0; }
 QComboBox::drop-down { border: none; width: 22px; }
 QComboBox::down-arrow { image: url("$icons/down.svg"); width: 14px; height: 14px; }
 QComboBox QAbstractItemView { background: $raised; selection-background-color: $tint; selection-color: $text; }
-QCheckBox::indicator { width: 14px; height: 14px; border: 1px solid $faint; border-radius: 4px; background: $raised; }
-QCheckBox::indicator:checked { background: $button; border-color: $button; image: url("$icons/tick.svg"); }
+QCheckBox::indicator, QListView::indicator {
+    width: 14px; height: 14px; border: 1px solid $faint; border-radius: 4px; background: $raised;
+}
+QCheckBox::indicator:checked, QListView::indicator:checked {
+    background: $button; border-color: $button; image: url("$icons/tick.svg");
+}
 QSlider::groove { height: 4px; background: $line; border-radius: 2px; }
 QSlider::sub-page { background: $accent; border-radius: 2px; }
 QSlider::handle { background: $accent; width: 14px; margin: -5px 0; border-radius: 7px; }

@@ -14,6 +14,7 @@ from dev3d_desktop.domain.changes import Charge
 from dev3d_desktop.domain.narration import dollars
 from dev3d_desktop.domain.routes import POSTURES
 from dev3d_desktop.ui.dialogs.models import catalog_table
+from dev3d_desktop.ui.kit.chart_loading import load_charts
 from dev3d_desktop.ui.kit.forms import as_options
 from dev3d_desktop.ui.kit.table import Column, Table
 from dev3d_desktop.ui.kit.theme import colours
@@ -84,6 +85,8 @@ class CostsPage(Panel):
         insights = self.bench.engine.insights
         charges = await insights.charges(opened.floor) if opened else []
         self.catalog.display((await insights.catalog(opened.floor if opened else None)).models)
+        if charges and not self.chart:
+            await load_charts()
         spent, month = sum(charge.usd for charge in charges), time.gmtime()[:2]
         self.total.setText(f"{dollars(spent)} {'of pretend money' if opened and opened.floor.demo else 'spent'}")
         facts = [counted(len(charges), "call")]

@@ -83,7 +83,7 @@ class BriefBox(Panel):
         self.start.setEnabled(not (floor.demo and opened.busy))
         if (basis := (floor, catalog, opened.busy)) != self._outlook_of:
             self._outlook_of = basis
-            self._look_ahead()
+            self._pause.start()
 
     def _options(self) -> RunOptions:
         typed = {"budget_usd": self.budget.text().strip(" $"), "minutes": self.minutes.text().strip()}

@@ -1,6 +1,7 @@
 """The box for a brief, which completes `@file`."""
 
 import re
+from functools import cached_property
 
 from PySide6.QtCore import QStringListModel, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
@@ -18,11 +19,15 @@ class MentionEditor(Composer):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._files = QStringListModel(self)
-        self.completer = QCompleter(self._files, self)
-        self.completer.setWidget(self)
-        self.completer.setFilterMode(Qt.MatchFlag.MatchContains)
-        self.completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
-        self.completer.activated.connect(self._insert)
+
+    @cached_property
+    def completer(self) -> QCompleter:
+        completer = QCompleter(self._files, self)
+        completer.setWidget(self)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        completer.activated.connect(self._insert)
+        return completer
 
     def offer_files(self, files: list[str]) -> None:
         self._files.setStringList(files)

@@ -105,6 +105,18 @@ async def test_floors_work_side_by_side_and_are_remembered(project, server, scri
         await user.finds("Watch the demo")
 
 
+def test_the_window_opens_before_the_office_or_the_run_machinery_is_loaded(project):
+    code = """
+import os, sys
+from dev3d_desktop.ui import main
+main._settle_in = lambda *_: (print(*sys.modules, flush=True), os._exit(0))
+main.run_window(main.Path(sys.argv[1]), False)
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", code, project], text=True).split()
+    assert "dev3d_desktop.ui.panels.brief" in loaded
+    assert not {"numpy", "OpenGL", "pyqtgraph", "httpx2", "dev3d_desktop.engine.turn"} & set(loaded)
+
+
 async def test_a_missing_folder_is_explained(tmp_path):
     async with at_the_window(tmp_path / "gone") as user:
         await user.reads(user.window.notices.message.text, "is not a folder")

@@ -1,5 +1,10 @@
 import csv
 
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QListWidget
+
+from tests.extensions.samples import add_skill
 from tests.support.model_server import ModelServer
 from tests.ui.window.user import at_the_window
 
@@ -137,6 +142,23 @@ async def test_people_are_hired_edited_filtered_and_let_go(project, server):
         await user.finishes("Let go")
         await user.sees(lambda: "qa-lead" not in org.items)
         assert org.items["backend-dev-3"].parent() is org.items["cto"]
+
+
+async def test_a_granted_skill_reaches_that_persons_turns(home, project, server):
+    add_skill(home / "skills", "haiku", "Comment in verse.", "Five, seven, five.")
+    async with at_the_window(project) as user:
+        await user.clicks_in_org_chart("backend-dev-1")
+        await user.presses("F2")
+        skills = await user.finds("Skills always given", await user.dialog("Edit "), QListWidget)
+        QTest.keyClicks(skills, "haiku")
+        QTest.keyClick(skills, Qt.Key.Key_Space)
+        await user.finishes("Save")
+        await user.starts("Fix add")
+        await user.sees_the_run("Done, verified")
+        await user.clicks_in_org_chart("cto")
+        await user.clicks_in_org_chart("backend-dev-1")
+        await user.reads(user.window.person.details, "haiku: you granted it to this person")
+        assert "Five, seven, five." in server.requests[0].text
 
 
 async def test_an_edited_pipeline_is_checked_saved_and_run(project, server):
