@@ -35,4 +35,7 @@ def adopt_login_path() -> None:
                 start_new_session=True,
             )
             if found := re.search(rf"{_MARK}\n(.+)", os.fsdecode(asked.stdout)):
-                os.environ["PATH"] = os.pathsep.join(dict.fromkeys([*found[1].split(os.pathsep), *os.get_exec_path()]))
+                login = found[1].split(os.pathsep)
+                # What the shell lacks was put there for this start, as by an activated environment, and stays first.
+                own = [folder for folder in os.get_exec_path() if folder not in login]
+                os.environ["PATH"] = os.pathsep.join([*own, *login])

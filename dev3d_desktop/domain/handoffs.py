@@ -28,7 +28,8 @@ class Intake(Part):
     question: str = Field(default="", description="empty, unless only the user can settle what they want")
 
     def __str__(self) -> str:
-        return f"Objective: {self.objective}\nAccepted when:\n{bullets(self.acceptance)}"
+        accepted = f"\nAccepted when:\n{bullets(self.acceptance)}" if self.acceptance else ""
+        return f"Objective: {self.objective}{accepted}"
 
 
 class Triage(Intake):

@@ -9,7 +9,7 @@ from dev3d_desktop.domain.floor_state import FloorState
 from dev3d_desktop.office.figures import Figures, Tints
 from dev3d_desktop.office.maths import Array, ease, rgb, shortest_turn
 from dev3d_desktop.office.plan import FloorPlan
-from dev3d_desktop.office.skeleton import HEAD, POSES, bone_frames
+from dev3d_desktop.office.skeleton import POSES, bone_frames
 from dev3d_desktop.office.walks import LONGEST_WALK_S, Walks
 
 STATUSES = tuple(STATUS_LABELS)
@@ -37,10 +37,6 @@ class Crowd:
         self._headings, self._glances, self._highlights = np.zeros((3, count))
         self._phases = np.arange(count) * 1.618
         self.advance(state, 0, clock=None, detailed=True)
-
-    @property
-    def heads(self) -> Array:
-        return np.asarray(self.bones[:, HEAD, :3, 3] + self.bones[:, HEAD, :3, 1] * 0.25)
 
     @property
     def steady_heads(self) -> Array:

@@ -124,15 +124,6 @@ class Scene:
         hit = first_hit(crowd.parts, self.camera.eye - self.storey.origin, self.camera.ray(x, y))
         return "" if hit is None else crowd.role_ids[crowd.figures.owners[hit]]
 
-    def points_on(self, role_id: str) -> Array:
-        """The pixels of each part of a person, head first."""
-        number = self.number_of(role_id)
-        if not self.storey or number is None:
-            return np.zeros((0, 2))
-        crowd = self.storey.crowd
-        own = crowd.parts["frame"][crowd.figures.owners[: len(crowd.parts)] == number, :, 3]
-        return self.camera.project(np.vstack([crowd.heads[number], own]) + self.storey.origin)
-
     def _resting_place(self, number: int) -> Array:
         return np.array([0, number * STOREY_HEIGHT, 0])
 

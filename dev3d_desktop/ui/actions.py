@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 
 from dev3d_desktop.domain.company import Role
 from dev3d_desktop.ui import desktop, dialogs
+from dev3d_desktop.ui.dialogs import runs as run_dialogs
 from dev3d_desktop.ui.kit.forms import edited
 from dev3d_desktop.ui.kit.sheets import choose_folder, confirm, save_as
 from dev3d_desktop.ui.kit.tasks import Work
@@ -77,52 +78,38 @@ class Actions(dict[str, QAction]):
         ]
 
     def _run(self) -> list[Entry | None]:
-        bench, window, on_run = self._bench, self._window, self._on_run
+        bench, on_run = self._bench, self._on_run
         return [
             self._showing("brief", "Write a brief", "Ctrl+N", lambda: bench.current),
             self._showing("note", "Steer or follow up", "Ctrl+J", lambda: bench.run),
-            on_run("pause", "Pause", "Ctrl+P", RunCommands.pause, "live"),
-            on_run("resume", "Resume", "Ctrl+R", lambda run: dialogs.runs.resume(window, bench, run), "can_resume"),
-            on_run("cancel", "Cancel the run", "Ctrl+.", RunCommands.cancel, "live"),
+            on_run("pause", "Pause", "Ctrl+P", RunCommands.pause, lambda run: run.live),
+            on_run("resume", "Resume", "Ctrl+R", self._asking(run_dialogs.resume), lambda run: run.can_resume),
+            on_run("cancel", "Cancel the run", "Ctrl+.", RunCommands.cancel, lambda run: run.live),
             None,
-            on_run(
-                "apply",
-                "Apply the change",
-                "Ctrl+Shift+A",
-                lambda run: dialogs.runs.apply(window, bench, run),
-                "can_apply",
-            ),
-            on_run("undo", "Undo the apply", "Ctrl+Shift+U", RunCommands.undo, "can_undo"),
-            on_run("update", "Redo it on my current files", "", RunCommands.update, "can_update"),
-            on_run(
-                "branch",
-                "Commit it on a new branch…",
-                "",
-                lambda run: dialogs.runs.branch(window, bench, run),
-                "can_branch",
-            ),
-            on_run("check", "Check my files now", "", RunCommands.check_project, "can_check"),
-            on_run("accept", "Accept its edits to tests", "", RunCommands.accept_test_edits, "can_accept"),
-            on_run("discard", "Discard…", "", lambda run: dialogs.runs.discard(window, bench, run), "can_discard"),
+            *self._change(),
             None,
-            on_run("open_editor", "Open the copy in an editor", "Ctrl+E", partial(self._open, "editor"), "has_copy"),
-            on_run(
-                "open_terminal", "Open the copy in a terminal", "Ctrl+T", partial(self._open, "terminal"), "has_copy"
-            ),
-            on_run("open_copy", "Show the copy's folder", "", partial(self._open, "file manager"), "has_copy"),
+            self._on_copy("open_editor", "Open the copy in an editor", "Ctrl+E", "editor"),
+            self._on_copy("open_terminal", "Open the copy in a terminal", "Ctrl+T", "terminal"),
+            self._on_copy("open_copy", "Show the copy's folder", "", "file manager"),
             None,
             Entry("replay", "Replay", "Ctrl+Shift+R", bench.start_replay, lambda: bench.run),
             Entry("live", "Back to live", "Ctrl+Shift+L", bench.stop_replay, lambda: bench.replay),
+            on_run("export_markdown", "Export as Markdown…", "", self._asking(run_dialogs.export_markdown)),
+            on_run("export_json", "Export as JSON…", "", self._asking(run_dialogs.export_json)),
+        ]
+
+    def _change(self) -> list[Entry]:
+        on_run, asking = self._on_run, self._asking
+        return [
+            on_run("apply", "Apply the change", "Ctrl+Shift+A", asking(run_dialogs.apply), lambda run: run.can_apply),
+            on_run("undo", "Undo the apply", "Ctrl+Shift+U", RunCommands.undo, lambda run: run.can_undo),
+            on_run("update", "Redo it on my current files", "", RunCommands.update, lambda run: run.can_update),
+            on_run("branch", "Commit it on a new branch…", "", asking(run_dialogs.branch), lambda run: run.can_branch),
+            on_run("check", "Check my files now", "", RunCommands.check_project, lambda run: run.can_check),
             on_run(
-                "export_markdown",
-                "Export as Markdown…",
-                "",
-                lambda run: dialogs.runs.export_markdown(window, bench, run),
-                "run",
+                "accept", "Accept its edits to tests", "", RunCommands.accept_test_edits, lambda run: run.can_accept
             ),
-            on_run(
-                "export_json", "Export as JSON…", "", lambda run: dialogs.runs.export_json(window, bench, run), "run"
-            ),
+            on_run("discard", "Discard…", "", asking(run_dialogs.discard), lambda run: run.can_discard),
         ]
 
     def _people(self) -> list[Entry | None]:
@@ -192,14 +179,27 @@ class Actions(dict[str, QAction]):
 
         return Entry(name, title, key, run, lambda: bench.person)
 
-    def _on_run(self, name: str, title: str, key: str, act: Callable[[RunCommands], Work], when: str) -> Entry:
+    def _on_run(
+        self,
+        name: str,
+        title: str,
+        key: str,
+        act: Callable[[RunCommands], Work],
+        when: Callable[[RunCommands], bool] = bool,
+    ) -> Entry:
         bench = self._bench
 
         def run() -> None:
             if commands := RunCommands.of(bench):
                 bench.tasks.spawn(act(commands))
 
-        return Entry(name, title, key, run, lambda: (commands := RunCommands.of(bench)) and getattr(commands, when))
+        return Entry(name, title, key, run, lambda: (commands := RunCommands.of(bench)) and when(commands))
+
+    def _on_copy(self, name: str, title: str, key: str, program: desktop.Program) -> Entry:
+        return self._on_run(name, title, key, partial(self._open, program), lambda run: run.has_copy)
+
+    def _asking(self, act: Callable[[QMainWindow, Workbench, RunCommands], Work]) -> Callable[[RunCommands], Work]:
+        return partial(act, self._window, self._bench)
 
     def _next_floor(self) -> None:
         floors, current = self._bench.floors, self._bench.current

@@ -27,7 +27,6 @@ def _start() -> QApplication:
     surface.setSwapInterval(0)  # the engine shares this thread, so a frame must not wait for the display
     QSurfaceFormat.setDefaultFormat(surface)
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
-    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
     # Of Qt's Linux themes, this one hears any desktop's light or dark setting, and does not wait for it at start.
     ours_to_choose = sys.platform == "linux" and not os.environ.get("QT_QPA_PLATFORMTHEME")
     QLoggingCategory.setFilterRules("qt.qpa.theme.*=false")  # it complains where there is no desktop to hear

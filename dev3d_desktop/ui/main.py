@@ -16,10 +16,12 @@ from PySide6.QtWidgets import QDialog, QWidget
 from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.engine.facade import Engine
 from dev3d_desktop.ui.application import create_application
+from dev3d_desktop.ui.kit.layouts import column
 from dev3d_desktop.ui.kit.sheets import Sheet
 from dev3d_desktop.ui.kit.tasks import Tasks
+from dev3d_desktop.ui.kit.text_boxes import Verbatim
 from dev3d_desktop.ui.kit.theme import apply_theme
-from dev3d_desktop.ui.kit.widgets import Verbatim, column, label
+from dev3d_desktop.ui.kit.widgets import label
 from dev3d_desktop.ui.loop import run_on_qt_loop
 from dev3d_desktop.ui.memory import Memory
 from dev3d_desktop.ui.model.workbench import Workbench

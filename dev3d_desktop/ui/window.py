@@ -11,8 +11,8 @@ from dev3d_desktop.ui import pages, panels
 from dev3d_desktop.ui.actions import Actions
 from dev3d_desktop.ui.kit.dock import Dock
 from dev3d_desktop.ui.kit.later import Later
+from dev3d_desktop.ui.kit.layouts import GAP, column, framed
 from dev3d_desktop.ui.kit.theme import apply_theme
-from dev3d_desktop.ui.kit.widgets import GAP, column, framed
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.notifications import Notifier
 from dev3d_desktop.ui.pages.office import OfficePage
@@ -24,6 +24,9 @@ from dev3d_desktop.ui.panels.run import RunPanel
 from dev3d_desktop.ui.panels.status import Status
 
 Area = Qt.DockWidgetArea
+_USUAL_SIZE = QSize(1440, 860)
+_FRAME = QSize(8, 40)
+"""Room for the title bar and borders, whose size is not known until the window shows."""
 _PAGES = {"office": "Office", "review": "Review", "activity": "Activity", "costs": "Routing and cost"}
 _DETAILS = {"run": "Run", "person": "Person", "thread": "Thread"}
 
@@ -125,7 +128,10 @@ class MainWindow(QMainWindow):
             "inbox": Dock("Inbox", self.inbox, self),
             "details": Dock("Details", framed(column(self.details), "panel"), self),
         }
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)))
+        self.org.setMinimumWidth(200)
+        self.details.setMinimumWidth(300)
+        room = self.screen().availableSize() - _FRAME
+        self.resize(room.boundedTo(_USUAL_SIZE))
         self.arrange_docks()
 
     def _connect_parts(self) -> None:

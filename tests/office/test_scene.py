@@ -10,6 +10,7 @@ from dev3d_desktop.domain.company import STATUS_COLOURS
 from dev3d_desktop.office.maths import rgb
 from dev3d_desktop.office.scene import Scene
 from dev3d_desktop.office.skeleton import HEAD, POSES, bone_frames
+from tests.office.pointing import points_on
 from tests.office.staging import LEADS, Stage
 
 
@@ -177,7 +178,7 @@ def test_the_camera_follows_a_walker(scene, stage):
     scene.follow("qa-lead")
     stage.meet("qa-lead")
     stage.wait(5)
-    assert scene.points_on("qa-lead")[0] == pytest.approx(scene.camera.size / 2, abs=30)
+    assert points_on(scene, "qa-lead")[0] == pytest.approx(scene.camera.size / 2, abs=30)
 
 
 def test_the_longest_wait_is_the_oldest_unanswered_question(scene, stage):

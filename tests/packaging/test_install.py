@@ -67,10 +67,10 @@ def test_a_launcher_entry_is_added_and_removed(installed, tmp_path, monkeypatch)
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
-def test_a_start_from_a_launcher_finds_the_shells_path(tmp_path, monkeypatch):
+def test_a_start_from_a_launcher_finds_the_shells_path_and_keeps_its_own_first(tmp_path, monkeypatch):
     (tmp_path / ".bash_profile").write_text("echo Welcome\nPATH=/opt/tools/bin:$PATH\n")
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("SHELL", "/bin/bash")
-    monkeypatch.setenv("PATH", "/usr/bin:/bin:/from/launcher")
+    monkeypatch.setenv("PATH", "/activated/bin:/usr/bin:/bin")
     adopt_login_path()
-    assert (os.get_exec_path()[0], os.get_exec_path()[-1]) == ("/opt/tools/bin", "/from/launcher")
+    assert os.get_exec_path()[:2] == ["/activated/bin", "/opt/tools/bin"]

@@ -9,10 +9,12 @@ from dev3d_desktop.domain.extensions import Entry, Kind, Overview
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.ui.dialogs.facts import FactsTab
 from dev3d_desktop.ui.kit.forms import Form
+from dev3d_desktop.ui.kit.layouts import GAP, column, row, scrolling
 from dev3d_desktop.ui.kit.sheets import Sheet, confirm
 from dev3d_desktop.ui.kit.table import Column, Table
+from dev3d_desktop.ui.kit.text_boxes import Verbatim
 from dev3d_desktop.ui.kit.theme import colours
-from dev3d_desktop.ui.kit.widgets import GAP, Choice, Verbatim, button, column, label, row, scrolling
+from dev3d_desktop.ui.kit.widgets import Choice, button, label
 from dev3d_desktop.ui.model.workbench import Workbench
 
 _COLUMNS: list[Column[Entry]] = [

@@ -5,9 +5,10 @@ from shiboken6 import isValid
 
 from dev3d_desktop.domain.extensions import FACT_KINDS, Fact
 from dev3d_desktop.ui.kit.forms import Form, as_options
+from dev3d_desktop.ui.kit.layouts import GAP, column, row
 from dev3d_desktop.ui.kit.sheets import Sheet, confirm
 from dev3d_desktop.ui.kit.table import Column, Table
-from dev3d_desktop.ui.kit.widgets import GAP, button, column, row
+from dev3d_desktop.ui.kit.widgets import button
 from dev3d_desktop.ui.model.workbench import Workbench
 
 _COLUMNS: list[Column[Fact]] = [

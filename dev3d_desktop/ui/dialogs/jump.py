@@ -10,9 +10,10 @@ from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
 from dev3d_desktop.domain.narration import first_line
+from dev3d_desktop.ui.kit.layouts import MARGIN, column
 from dev3d_desktop.ui.kit.table import Column, Table
 from dev3d_desktop.ui.kit.theme import colours
-from dev3d_desktop.ui.kit.widgets import ENTER_KEYS, MARGIN, column, line_edit
+from dev3d_desktop.ui.kit.widgets import ENTER_KEYS, line_edit
 from dev3d_desktop.ui.kit.words import dotted
 from dev3d_desktop.ui.model.open_floor import OpenFloor
 from dev3d_desktop.ui.model.workbench import Workbench

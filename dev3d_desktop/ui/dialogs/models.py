@@ -5,10 +5,11 @@ from PySide6.QtWidgets import QWidget
 from dev3d_desktop.domain.routes import TIERS, Model
 from dev3d_desktop.domain.settings import ModelSettings
 from dev3d_desktop.ui.kit.forms import Form, as_options, edited
+from dev3d_desktop.ui.kit.layouts import column, row
 from dev3d_desktop.ui.kit.sheets import Sheet
 from dev3d_desktop.ui.kit.table import Column, Table
 from dev3d_desktop.ui.kit.theme import colours
-from dev3d_desktop.ui.kit.widgets import button, column, label, row
+from dev3d_desktop.ui.kit.widgets import button, label
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel
 
@@ -30,7 +31,7 @@ class ModelsTab(Panel):
         self.table = catalog_table()
         self.correct = button("Correct…", self._on_correct)
         hint = label(
-            "Correct a model's tier, window or price where its server is wrong or silent. Saved as you go.",
+            "Correct a model's tier, window or price where its server is wrong or silent.",
             "faint",
             wrap=True,
         )

@@ -14,8 +14,9 @@ from dev3d_desktop.ui.dialogs.route import reason_html
 from dev3d_desktop.ui.kit import markup
 from dev3d_desktop.ui.kit.cards import Card, CardView
 from dev3d_desktop.ui.kit.forms import Form, as_options, edited, validated
+from dev3d_desktop.ui.kit.layouts import MARGIN, column, row
 from dev3d_desktop.ui.kit.sheets import Sheet, confirm
-from dev3d_desktop.ui.kit.widgets import MARGIN, Choice, column, label, row, say
+from dev3d_desktop.ui.kit.widgets import Choice, label, say
 from dev3d_desktop.ui.model.open_floor import OpenFloor
 from dev3d_desktop.ui.model.workbench import Workbench
 

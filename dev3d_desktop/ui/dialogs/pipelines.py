@@ -6,8 +6,9 @@ from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.company import Pipeline, Stage
 from dev3d_desktop.ui.dialogs.people import STAGE_KINDS
 from dev3d_desktop.ui.kit.forms import as_options, validated
+from dev3d_desktop.ui.kit.layouts import column, row, scrolling
 from dev3d_desktop.ui.kit.sheets import Sheet
-from dev3d_desktop.ui.kit.widgets import Choice, button, column, icon_button, label, line_edit, row, say, scrolling
+from dev3d_desktop.ui.kit.widgets import Choice, button, icon_button, label, line_edit, say
 from dev3d_desktop.ui.model.open_floor import OpenFloor
 from dev3d_desktop.ui.model.workbench import Workbench
 

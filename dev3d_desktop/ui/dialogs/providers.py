@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.settings import ProviderKind, ProviderSettings, Settings
 from dev3d_desktop.ui.kit.forms import Form, edited, validated
+from dev3d_desktop.ui.kit.layouts import column, row
 from dev3d_desktop.ui.kit.sheets import Sheet, confirm
 from dev3d_desktop.ui.kit.table import Column, Table
-from dev3d_desktop.ui.kit.widgets import button, column, label, row, say
+from dev3d_desktop.ui.kit.widgets import button, label, say
 from dev3d_desktop.ui.kit.words import counted
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel
@@ -43,13 +44,7 @@ class ProvidersTab(Panel):
         self.discover = QCheckBox("Look for LM Studio, Ollama, llama-server and vLLM on this machine")
         self.table = Table("Providers", _COLUMNS, "No server was found, and none has been added.")
         self.edit, self.remove = button("Edit…", self._on_edit), button("Remove…", self._on_remove)
-        buttons = row(
-            button("Add…", lambda: ProviderSheet(self, bench, None)),
-            self.edit,
-            self.remove,
-            None,
-            label("Saved as you go.", "faint"),
-        )
+        buttons = row(button("Add…", lambda: ProviderSheet(self, bench, None)), self.edit, self.remove, None)
         self.setLayout(column(self.discover, self.table, buttons))
         self.discover.setChecked(self._settings.discover)
         self.discover.toggled.connect(self._on_discover)

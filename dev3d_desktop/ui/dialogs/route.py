@@ -10,9 +10,10 @@ from dev3d_desktop.ui.kit import markup
 from dev3d_desktop.ui.kit.cards import Card, CardView
 from dev3d_desktop.ui.kit.chart_loading import load_charts
 from dev3d_desktop.ui.kit.forms import Form, as_options, edited
+from dev3d_desktop.ui.kit.layouts import MARGIN, column, row
 from dev3d_desktop.ui.kit.sheets import Sheet
 from dev3d_desktop.ui.kit.table import Column, Table
-from dev3d_desktop.ui.kit.widgets import MARGIN, column, label, row, say
+from dev3d_desktop.ui.kit.widgets import label, say
 from dev3d_desktop.ui.kit.words import counted, dotted
 from dev3d_desktop.ui.model.workbench import Workbench
 

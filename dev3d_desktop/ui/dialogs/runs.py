@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QWidget
 from dev3d_desktop.domain.narration import as_markdown, dollars
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.ui.kit.forms import Form, validated
+from dev3d_desktop.ui.kit.layouts import column
 from dev3d_desktop.ui.kit.sheets import Sheet, confirm, save_as
-from dev3d_desktop.ui.kit.widgets import column, label
+from dev3d_desktop.ui.kit.widgets import label
 from dev3d_desktop.ui.kit.words import requoted
 from dev3d_desktop.ui.model.run_commands import RunCommands
 from dev3d_desktop.ui.model.workbench import Workbench

@@ -12,8 +12,8 @@ from dev3d_desktop.domain.routes import POSTURES
 from dev3d_desktop.ui.dialogs.models import ModelsTab
 from dev3d_desktop.ui.dialogs.providers import ProvidersTab
 from dev3d_desktop.ui.kit.forms import Form, as_options, edited
+from dev3d_desktop.ui.kit.layouts import MARGIN, column, framed
 from dev3d_desktop.ui.kit.sheets import Sheet
-from dev3d_desktop.ui.kit.widgets import MARGIN, column, framed
 from dev3d_desktop.ui.model.workbench import Workbench
 
 _PRIVACY = [("ask", "Ask before code leaves my machines"), ("never", "Never"), ("always", "Always allow")]
@@ -45,6 +45,15 @@ class SettingsSheet(Sheet):
         self.tabs.setCurrentIndex(list(pages).index(tab) if tab in pages else 0)
         self.resize(760, 540)
         self.present(column(self.tabs), "Save", self._save)
+        self._name_buttons()
+        self.tabs.currentChanged.connect(self._name_buttons)
+
+    def _name_buttons(self) -> None:
+        """Providers and models are saved as they are changed, so there is nothing on their tabs to cancel."""
+        saves_itself = self.tabs.tabText(self.tabs.currentIndex()) in ("Providers", "Models")
+        cancel, save = self.buttons
+        cancel.setVisible(not saves_itself)
+        save.setText("Done" if saves_itself else "Save")
 
     async def _save(self) -> None:
         bench, opened = self._bench, self._opened

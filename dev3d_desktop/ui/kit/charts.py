@@ -7,8 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
+from dev3d_desktop.ui.kit.layouts import column, row
 from dev3d_desktop.ui.kit.theme import colours
-from dev3d_desktop.ui.kit.widgets import column, label, row
+from dev3d_desktop.ui.kit.widgets import label
 
 _TERM_COLOURS = ("#4f7cac", "#84a5a2", "#c4a877", "#c08262", "#9d92ab", "#93a58c", "#b98d86")
 _LONGEST_NAME = 28

@@ -3,7 +3,8 @@
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
-from dev3d_desktop.ui.kit.widgets import MARGIN, framed, icon_button, label, row
+from dev3d_desktop.ui.kit.layouts import MARGIN, framed, row
+from dev3d_desktop.ui.kit.widgets import icon_button, label
 
 
 class Dock(QDockWidget):

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from dev3d_desktop.ui.kit.widgets import column
+from dev3d_desktop.ui.kit.layouts import column
 
 Content = TypeVar("Content", bound=QWidget)
 

@@ -11,8 +11,9 @@ from shiboken6 import isValid
 from dev3d_desktop.atomic import write_atomically
 from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.ui.kit.forms import Form, retitled
+from dev3d_desktop.ui.kit.layouts import MARGIN, column, row
 from dev3d_desktop.ui.kit.tasks import Tasks, Work
-from dev3d_desktop.ui.kit.widgets import MARGIN, button, column, label, row, say
+from dev3d_desktop.ui.kit.widgets import button, label, say
 from dev3d_desktop.ui.kit.words import requoted
 
 
@@ -29,7 +30,7 @@ class Sheet(QDialog):
         self.finished.connect(lambda: tasks.cancel(self))
 
     def present(self, body: QLayout, verb: str = "", act: Callable[[], Work] | None = None, *extras: QWidget) -> None:
-        buttons = [button("Cancel" if act else "Close", self.reject)]
+        buttons = self.buttons = [button("Cancel" if act else "Close", self.reject)]
         if act:
             buttons.append(button(verb, lambda: self.tasks.spawn(self._carry_out(act), self.complain), "primary"))
         title = label(self.windowTitle(), "title", wrap=True)

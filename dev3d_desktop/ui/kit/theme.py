@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from string import Template
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QIcon, QPainter, QPalette
-from PySide6.QtWidgets import QAbstractButton, QApplication
+from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from dev3d_desktop.bundled import RESOURCES
 from dev3d_desktop.ui.kit.stylesheet import STYLESHEET
@@ -75,6 +75,15 @@ def apply_theme(choice: str) -> None:
     for widget in application.allWidgets():
         if isinstance(widget, QAbstractButton) and (name := widget.property("icon_name")):
             set_icon(widget, name)
+
+
+def set_look(widget: QWidget, look: str) -> None:
+    if widget.property("look") != look:
+        widget.setProperty("look", look)
+        if widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
+            widget.style().unpolish(widget)
+            widget.style().polish(widget)
+            QApplication.sendEvent(widget, QEvent(QEvent.Type.StyleChange))  # or the old padding stays
 
 
 def set_icon(button: QAbstractButton, name: str) -> None:

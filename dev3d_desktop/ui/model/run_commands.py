@@ -105,7 +105,7 @@ class RunCommands:
     async def _in_turn(self, command: Coroutine[Any, Any, Result]) -> Result:
         """The engine refuses a run that is held, even if only by this window reading its diff."""
         with closing(command):
-            async with self._bench.turnstile:
+            async with self._bench.turnstiles[self.run.id]:
                 return await command
 
 

@@ -1,6 +1,7 @@
 """The open floors, and which floor, run and person are on show. Every panel draws from this."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,7 +60,9 @@ class Workbench(QObject):
         self.selected = ""
         self.page = "office"
         self.replay: Replay | None = None
-        self.turnstile, self._saving = asyncio.Lock(), asyncio.Lock()
+        self.turnstiles: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """By run."""
+        self._saving = asyncio.Lock()
         self._change_timer = QTimer(self, singleShot=True, interval=_CHANGE_MS)
         self._change_timer.timeout.connect(self.changed)
         self._stream_timer = QTimer(self, singleShot=True, interval=_STREAM_MS)

@@ -2,8 +2,7 @@
 
 from functools import cache
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext
+from PySide6.QtGui import QOffscreenSurface, QOpenGLContext
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QWidget
 
@@ -24,8 +23,5 @@ def opengl_fault() -> str:
 
 def prepare_for_opengl(site: QWidget) -> None:
     """Call before the window shows. Qt would otherwise destroy and remake it when an OpenGL widget joins `site`."""
-    if QGuiApplication.platformName() == "xcb":
-        # In a system window of its own, the office's frames also leave the rest of the window alone.
-        site.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
-    elif not opengl_fault():
+    if not opengl_fault():
         QOpenGLWidget(site).hide()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QPoint, QPointF, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QLabel, QWidget
 
@@ -84,13 +84,6 @@ class OfficeView(QWidget):
         self.scene.followed = ""
         self.scene.camera.reset()
         self.pacer.wake()
-
-    def person_position(self, role_id: str) -> QPoint:
-        """A point where a click selects that person: on their body, or on their tag if the body is covered."""
-        points = [QPoint(round(x), round(y)) for x, y in self.scene.points_on(role_id).tolist()]
-        points += [label.box.center().toPoint() for label in self.surface.overlay.labels if label.role_id == role_id]
-        clickable = (point for point in points if self.surface.overlay.person_at(QPointF(point)) == role_id)
-        return next(clickable, points[0] if points else QPoint())
 
     def advance(self, seconds: float) -> None:
         """Moves everything on by `seconds`, and repaints."""

@@ -6,10 +6,12 @@ from PySide6.QtWidgets import QButtonGroup
 
 from dev3d_desktop.domain.narration import Line, narrate
 from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.ui.kit.layouts import column, row
 from dev3d_desktop.ui.kit.table import Column, Table
 from dev3d_desktop.ui.kit.tail import Tail
+from dev3d_desktop.ui.kit.text_boxes import Verbatim
 from dev3d_desktop.ui.kit.theme import colours
-from dev3d_desktop.ui.kit.widgets import Verbatim, button, column, line_edit, row
+from dev3d_desktop.ui.kit.widgets import button, line_edit
 from dev3d_desktop.ui.kit.words import requoted
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.pages.timeline import Timeline

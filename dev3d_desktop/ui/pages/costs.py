@@ -16,9 +16,10 @@ from dev3d_desktop.domain.routes import POSTURES
 from dev3d_desktop.ui.dialogs.models import catalog_table
 from dev3d_desktop.ui.kit.chart_loading import load_charts
 from dev3d_desktop.ui.kit.forms import as_options
+from dev3d_desktop.ui.kit.layouts import GAP, column, framed, row
 from dev3d_desktop.ui.kit.table import Column, Table
 from dev3d_desktop.ui.kit.theme import colours
-from dev3d_desktop.ui.kit.widgets import GAP, Choice, Elided, action_button, column, framed, label, row
+from dev3d_desktop.ui.kit.widgets import Choice, Elided, action_button, label
 from dev3d_desktop.ui.kit.words import counted, dotted
 from dev3d_desktop.ui.model.open_floor import OpenFloor
 from dev3d_desktop.ui.model.workbench import Workbench

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 
+from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.company import Company
 from dev3d_desktop.domain.floor_state import FloorState
+from dev3d_desktop.ui.kit.layouts import column, framed
 from dev3d_desktop.ui.kit.theme import colours
-from dev3d_desktop.ui.kit.widgets import column, framed, label
+from dev3d_desktop.ui.kit.widgets import label
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.office.opengl import prepare_for_opengl
 from dev3d_desktop.ui.panels.brief import BriefBox
@@ -50,7 +52,7 @@ class OfficePage(Panel):
 
         self.view = OfficeView()
         self.view.selected.connect(bench.select)
-        bench.happened.connect(self.view.on_event)
+        bench.happened.connect(self._on_event)
         self._vacancy.hide()
         self._site.addWidget(self.view)
         self.follow_settings()
@@ -73,6 +75,12 @@ class OfficePage(Panel):
         if self.view:
             self.view.set_dark(colours().dark)
             self.view.set_reduced_motion(self.bench.engine.models.settings.reduced_motion)
+
+    def _on_event(self, event: ev.Event | ev.Live) -> None:
+        if self._lobby and isinstance(event, ev.CatalogChanged):
+            self._lobby.apply(event)
+        if self.view:
+            self.view.on_event(event)
 
     def _on_floors_changed(self) -> None:
         bench = self.bench

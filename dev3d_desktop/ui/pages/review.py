@@ -10,23 +10,12 @@ from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget
 
 from dev3d_desktop.domain.changes import FileDiff
 from dev3d_desktop.ui import dialogs
+from dev3d_desktop.ui.kit.layouts import GAP, column, framed, row
 from dev3d_desktop.ui.kit.syntax import lexer_for
 from dev3d_desktop.ui.kit.table import ROW_HEIGHT, Column, Table
+from dev3d_desktop.ui.kit.text_boxes import Verbatim
 from dev3d_desktop.ui.kit.theme import colours
-from dev3d_desktop.ui.kit.widgets import (
-    GAP,
-    Verbatim,
-    action_button,
-    button,
-    column,
-    empty_state,
-    framed,
-    icon_button,
-    label,
-    line_edit,
-    row,
-    say,
-)
+from dev3d_desktop.ui.kit.widgets import action_button, button, empty_state, icon_button, label, line_edit, say
 from dev3d_desktop.ui.kit.words import counted, dotted
 from dev3d_desktop.ui.model.run_commands import RunCommands
 from dev3d_desktop.ui.model.workbench import Workbench

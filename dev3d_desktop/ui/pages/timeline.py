@@ -6,8 +6,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 
 from dev3d_desktop.domain.turn_state import TurnState
-from dev3d_desktop.ui.kit.theme import colours
-from dev3d_desktop.ui.kit.widgets import GAP, set_look
+from dev3d_desktop.ui.kit.layouts import GAP
+from dev3d_desktop.ui.kit.theme import colours, set_look
 from dev3d_desktop.ui.kit.words import dotted, duration, tooltip
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel

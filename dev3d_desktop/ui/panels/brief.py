@@ -9,19 +9,9 @@ from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.narration import dollars, first_line
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.ui.kit.forms import as_options, retitled, validated
-from dev3d_desktop.ui.kit.widgets import (
-    GAP,
-    Choice,
-    Elided,
-    button,
-    column,
-    framed,
-    icon_button,
-    label,
-    line_edit,
-    row,
-    set_look,
-)
+from dev3d_desktop.ui.kit.layouts import GAP, column, framed, row
+from dev3d_desktop.ui.kit.theme import set_look
+from dev3d_desktop.ui.kit.widgets import Choice, Elided, button, icon_button, label, line_edit
 from dev3d_desktop.ui.kit.words import dotted, tooltip
 from dev3d_desktop.ui.model.open_floor import OpenFloor, QueuedBrief
 from dev3d_desktop.ui.model.workbench import Workbench

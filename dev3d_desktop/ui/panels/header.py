@@ -7,7 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QTabBar
 
-from dev3d_desktop.ui.kit.widgets import action_button, button, label, row, say
+from dev3d_desktop.ui.kit.layouts import row
+from dev3d_desktop.ui.kit.widgets import action_button, button, label, say
 from dev3d_desktop.ui.kit.words import dotted, tooltip
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel
@@ -32,12 +33,12 @@ class Header(Panel):
     def refresh(self) -> None:
         opened = self.bench.current
         name = self.fontMetrics().elidedText(
-            opened.state.name if opened else "No floor", Qt.TextElideMode.ElideRight, _WIDEST_NAME
+            opened.state.name if opened else "No project", Qt.TextElideMode.ElideRight, _WIDEST_NAME
         )
         self.floor.setText(f" {_without_mnemonics(name)}")
         catalog = self.bench.catalog
-        why = "no model" if catalog and not catalog.routable else "you asked"
-        say(self.badge, f"Demo: {why}" if opened and opened.floor.demo else "")
+        badge = "Demo: no model" if catalog and not catalog.routable else "Demo on request"
+        say(self.badge, badge if opened and opened.floor.demo else "")
         self.floor.setToolTip(tooltip(str(opened.floor.project)) if opened else "")
 
     def _on_floor(self) -> None:

@@ -6,19 +6,10 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QPushButton
 
 from dev3d_desktop.domain import events as ev
-from dev3d_desktop.ui.kit.widgets import (
-    GAP,
-    Composer,
-    Elided,
-    WholeVerbatim,
-    button,
-    column,
-    empty_state,
-    label,
-    row,
-    scrolling,
-    set_look,
-)
+from dev3d_desktop.ui.kit.layouts import GAP, column, row, scrolling
+from dev3d_desktop.ui.kit.text_boxes import Composer, WholeVerbatim
+from dev3d_desktop.ui.kit.theme import set_look
+from dev3d_desktop.ui.kit.widgets import Elided, button, empty_state, label
 from dev3d_desktop.ui.kit.words import dotted
 from dev3d_desktop.ui.model.open_floor import OpenFloor
 from dev3d_desktop.ui.model.workbench import Workbench

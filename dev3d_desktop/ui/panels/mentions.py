@@ -7,7 +7,8 @@ from PySide6.QtCore import QStringListModel, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QCompleter
 
-from dev3d_desktop.ui.kit.widgets import ENTER_KEYS, Composer
+from dev3d_desktop.ui.kit.text_boxes import Composer
+from dev3d_desktop.ui.kit.widgets import ENTER_KEYS
 
 _MENTION = re.compile(r"(?:^|\s)@(\S*)$")
 _KEYS_OF_THE_LIST = (*ENTER_KEYS, Qt.Key.Key_Tab, Qt.Key.Key_Escape)

@@ -6,7 +6,9 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame
 
 from dev3d_desktop.domain.narration import first_line
-from dev3d_desktop.ui.kit.widgets import button, column, icon_button, label, row, set_look
+from dev3d_desktop.ui.kit.layouts import column, row
+from dev3d_desktop.ui.kit.theme import set_look
+from dev3d_desktop.ui.kit.widgets import button, icon_button, label
 from dev3d_desktop.ui.kit.words import requoted
 from dev3d_desktop.ui.model.open_floor import OpenFloor
 from dev3d_desktop.ui.model.workbench import News, Workbench

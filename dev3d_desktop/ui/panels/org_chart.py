@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWi
 from dev3d_desktop.domain.company import STATUS_COLOURS, STATUS_LABELS, Company
 from dev3d_desktop.domain.floor_state import Person
 from dev3d_desktop.domain.narration import dollars
+from dev3d_desktop.ui.kit.layouts import GAP, column, row
 from dev3d_desktop.ui.kit.table import Index
-from dev3d_desktop.ui.kit.theme import colours
-from dev3d_desktop.ui.kit.widgets import GAP, column, empty_state, icon_button, line_edit, row, set_look
+from dev3d_desktop.ui.kit.theme import colours, set_look
+from dev3d_desktop.ui.kit.widgets import empty_state, icon_button, line_edit
 from dev3d_desktop.ui.kit.words import dotted, tooltip
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel
@@ -37,7 +38,7 @@ class OrgChart(Panel):
         self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.items: dict[str, QTreeWidgetItem] = {}
         self._company: Company | None = None
-        self._empty = empty_state("No floor is open", "Each project folder gets a company of its own.")
+        self._empty = empty_state("No project is open", "Each project folder gets a floor, with a company of its own.")
         self.setLayout(column(row(self.filter, self.hire, gap=2), self.tree, self._empty, margin=GAP))
         self.filter.textChanged.connect(self.refresh)
         self.tree.itemSelectionChanged.connect(self._on_picked)

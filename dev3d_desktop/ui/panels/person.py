@@ -11,8 +11,9 @@ from dev3d_desktop.domain.narration import dollars, first_line
 from dev3d_desktop.ui import dialogs
 from dev3d_desktop.ui.kit import markup
 from dev3d_desktop.ui.kit.cards import Card, CardView
+from dev3d_desktop.ui.kit.layouts import MARGIN, column, framed, row
 from dev3d_desktop.ui.kit.theme import colours
-from dev3d_desktop.ui.kit.widgets import MARGIN, Elided, action_button, column, empty_state, framed, row
+from dev3d_desktop.ui.kit.widgets import Elided, action_button, empty_state
 from dev3d_desktop.ui.kit.words import counted, dotted, duration
 from dev3d_desktop.ui.model.open_floor import is_thread
 from dev3d_desktop.ui.model.workbench import Workbench

@@ -3,8 +3,9 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QSlider
 
-from dev3d_desktop.ui.kit.theme import set_icon
-from dev3d_desktop.ui.kit.widgets import GAP, Choice, button, icon_button, label, row, set_look
+from dev3d_desktop.ui.kit.layouts import GAP, row
+from dev3d_desktop.ui.kit.theme import set_icon, set_look
+from dev3d_desktop.ui.kit.widgets import Choice, button, icon_button, label
 from dev3d_desktop.ui.kit.words import duration
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel

@@ -12,21 +12,10 @@ from dev3d_desktop.domain.narration import dollars, first_line
 from dev3d_desktop.domain.remedies import RemedyKind
 from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.ui import dialogs
+from dev3d_desktop.ui.kit.layouts import MARGIN, column, framed, row
+from dev3d_desktop.ui.kit.text_boxes import Composer
 from dev3d_desktop.ui.kit.theme import colours
-from dev3d_desktop.ui.kit.widgets import (
-    MARGIN,
-    Choice,
-    Composer,
-    Elided,
-    action_button,
-    button,
-    column,
-    empty_state,
-    framed,
-    label,
-    row,
-    say,
-)
+from dev3d_desktop.ui.kit.widgets import Choice, Elided, action_button, button, empty_state, label, say
 from dev3d_desktop.ui.kit.words import dotted, tooltip
 from dev3d_desktop.ui.model.run_commands import RunCommands
 from dev3d_desktop.ui.model.workbench import Workbench
@@ -70,7 +59,7 @@ class RunPanel(Panel):
                 grow=self.transcript,
             )
         )
-        self._empty = empty_state("No runs yet", "Write a brief under the office. What everyone does will show here.")
+        self._empty = empty_state("No runs yet", "Once you give the company a brief, what everyone does shows here.")
         self.setLayout(column(self._body, self._empty))
         self.history.activated.connect(self._on_picked)
         self.note.submitted.connect(self._on_note)
@@ -93,9 +82,10 @@ class RunPanel(Panel):
         self.transcript.show_run(run)
         for name in ("pause", "cancel"):
             self.buttons[name].setVisible(commands.live)
-        self.buttons["remedy"].setVisible(commands.can_follow_up and bool(self._settings_tab))
+        curable = commands.can_follow_up and bool(self._settings_tab)
+        self.buttons["remedy"].setVisible(curable)
         self.buttons["resume"].setVisible(commands.can_resume)
-        self.buttons["review"].setVisible(commands.can_apply and self.bench.page != "review")
+        self.buttons["review"].setVisible(commands.can_apply and not curable and self.bench.page != "review")
         self.note.setVisible(commands.live or commands.can_follow_up)
         hint = "Steer them" if commands.live else "Resume with a note" if commands.can_resume else "Send a follow-up"
         self.note.setPlaceholderText(f"{hint}…")

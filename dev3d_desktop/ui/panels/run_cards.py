@@ -37,13 +37,20 @@ def run_card(key: str, event: ev.Event, run: RunState, folds: Folds, name_of: Ca
         case ev.CheckChosen():
             checks = "; ".join(map(str, event.checks))
             return Card(key, markup.line(markup.faint(f"Check: {checks}" if checks else "There is no check.")))
+        case ev.CheckFinished(baseline=True) if event.result.obstacle:
+            cure = markup.line(markup.text(f"To cure before the work ends: {event.result.obstacle}."))
+            return Card(
+                key, folds.fold(key, check_title(event), check_text(event), colour=theme.warn) + cure, theme.warn_tint
+            )
         case ev.CheckFinished():
             colour = theme.faint if event.baseline else theme.good if event.result.passed else theme.bad
             return Card(key, folds.fold(key, check_title(event), check_text(event), colour=colour))
     assert isinstance(event, ev.RunFinished)
     title, look = outcome(event.status, event)
     heading = markup.line(markup.text(title, getattr(theme, look, theme.link), bold=True, small=True))
-    return Card(key, heading + markup.line(markup.message(event.summary)), getattr(theme, f"{look}_tint", theme.tint))
+    # The last turn's card has the answer already.
+    summary = "No file was changed." if event.answered_only else event.summary.removeprefix(f"{title}. ")
+    return Card(key, heading + markup.line(markup.message(summary)), getattr(theme, f"{look}_tint", theme.tint))
 
 
 def outcome(status: str, result: ev.RunFinished | None) -> tuple[str, str]:
@@ -59,6 +66,8 @@ def standing(run: RunState) -> str:
 
 
 def check_title(check: ev.CheckFinished) -> str:
+    if check.result.obstacle:
+        return "The check could not start"
     when = "before the work" if check.baseline else f"in {duration(check.result.seconds)}"
     return f"The check {'passed' if check.result.passed else 'failed'} {when}"
 

@@ -1,7 +1,9 @@
 """The lasting conversation with the selected employee."""
 
 from dev3d_desktop.domain.run_state import RunState
-from dev3d_desktop.ui.kit.widgets import MARGIN, Composer, Elided, button, column, empty_state, framed, row
+from dev3d_desktop.ui.kit.layouts import MARGIN, column, framed, row
+from dev3d_desktop.ui.kit.text_boxes import Composer
+from dev3d_desktop.ui.kit.widgets import Elided, button, empty_state
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel
 from dev3d_desktop.ui.panels.person import NOBODY

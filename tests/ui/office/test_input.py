@@ -7,6 +7,7 @@ from PySide6.QtGui import QNativeGestureEvent, QPointingDevice, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from tests.office.pointing import person_position
 from tests.office.staging import LEADS
 from tests.ui.office.pixels import rendered
 
@@ -50,7 +51,7 @@ def test_everyone_can_be_clicked_from_several_angles(qtbot, view, stage, chosen,
         stage.wait(1)
         chosen.clear()
         for role_id in stage.floor.people:
-            point = view.person_position(role_id)
+            point = person_position(view, role_id)
             assert view.scene.person_at(point.x(), point.y()) == role_id
             qtbot.mouseClick(view.surface, LEFT, pos=point)
         assert chosen == list(stage.floor.people)
@@ -63,7 +64,7 @@ def test_hovering_lightens_the_very_pixel_under_the_pointer(view, stage):
     stage.wait(0.3)
     before = rendered(view)
     for role_id in ("ceo", "ui-designer", "backend-dev-1"):
-        point = view.person_position(role_id)
+        point = person_position(view, role_id)
         QTest.mouseMove(view.windowHandle(), point)  # unlike a widget's, this leaves the real pointer where it is
         assert view.scene.hovered == role_id
         stage.wait(0.1)
@@ -110,13 +111,13 @@ def test_each_gesture_moves_the_camera_its_own_way_and_home_undoes_it(qtbot, vie
 
 
 def test_a_double_click_follows_until_the_user_pans(qtbot, view, stage):
-    qtbot.mouseDClick(view.surface, LEFT, pos=view.person_position("qa-lead"))
+    qtbot.mouseDClick(view.surface, LEFT, pos=person_position(view, "qa-lead"))
     stage.meet("qa-lead")
     stage.wait(4)
-    assert (view.person_position("qa-lead") - MIDDLE).manhattanLength() < 40
+    assert (person_position(view, "qa-lead") - MIDDLE).manhattanLength() < 40
     drag(qtbot, view, RIGHT, QPoint(120, 0))
     stage.wait(1)
-    assert (view.person_position("qa-lead") - MIDDLE).manhattanLength() > 80
+    assert (person_position(view, "qa-lead") - MIDDLE).manhattanLength() > 80
 
 
 def test_keys_go_to_the_longest_wait_and_step_through_people(qtbot, view, stage, chosen):
@@ -125,7 +126,7 @@ def test_keys_go_to_the_longest_wait_and_step_through_people(qtbot, view, stage,
     stage.ask("qa-lead", at=1)
     qtbot.keyClick(view.surface, Qt.Key.Key_W)
     stage.wait(1.5)
-    assert (view.person_position("qa-lead") - MIDDLE).manhattanLength() < 50
+    assert (person_position(view, "qa-lead") - MIDDLE).manhattanLength() < 50
     qtbot.keyClick(view.surface, Qt.Key.Key_BracketRight)
     qtbot.keyClick(view.surface, Qt.Key.Key_Escape)
     assert chosen == ["qa-lead", "ceo", ""]

@@ -16,6 +16,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from dev3d_desktop.ui.application import create_application
 from dev3d_desktop.ui.office.view import OfficeView
+from tests.office.pointing import person_position
 from tests.office.staging import SCENES, Stage
 
 application = create_application()
@@ -35,7 +36,7 @@ view.go_to_longest_waiting()
 view.reset_camera()
 stage.wait(0.5)
 for role_id in stage.floor.people:
-    QTest.mouseClick(view.surface, Qt.MouseButton.LeftButton, pos=view.person_position(role_id))
+    QTest.mouseClick(view.surface, Qt.MouseButton.LeftButton, pos=person_position(view, role_id))
 picture = view.grab().toImage()
 print(json.dumps({
     "notice": view.notice.text() if view.notice.isVisible() else "",

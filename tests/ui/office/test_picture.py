@@ -9,6 +9,7 @@ from dev3d_desktop.domain.routes import Catalog
 from dev3d_desktop.ui.office.cards import Bubble
 from dev3d_desktop.ui.office.overlay import MOST_TAGS
 from dev3d_desktop.ui.office.whiteboard import writing_for
+from tests.office.pointing import person_position
 from tests.office.staging import Stage
 from tests.ui.office.pixels import count_of, on_screen, rendered
 
@@ -37,7 +38,7 @@ def test_each_status_shows_its_own_colour_on_the_person_and_is_counted(view, sta
     for status, cause in CAUSES.items():
         cause(stage)
         stage.wait(4.5)
-        head = view.person_position(WHO)
+        head = person_position(view, WHO)
         body = rendered(view)[head.y() : head.y() + 70, head.x() - 30 : head.x() + 30]
         assert [each for each, colour in STATUS_COLOURS.items() if count_of(colour, body) > 15] == [status]
         assert view.surface.overlay.counts[status] == {"idle": 13, "offline": 13}.get(status, 1)

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import signal
@@ -7,7 +8,7 @@ import sys
 import time
 from contextlib import closing
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 
 from dev3d_desktop.ui.kit.theme import colours
@@ -158,6 +159,23 @@ async def test_the_office_keeps_its_picture_while_a_dock_floats(project):
         assert window.office.view.canvas.renderer is renderer
         picture = window.office.view.canvas.grabFramebuffer()
         assert len({picture.pixel(x, picture.height() // 2) for x in range(picture.width())}) > 50
+
+
+async def test_what_a_menu_covered_is_drawn_again(project):
+    """Reads the screen itself: a widget's own picture is always whole."""
+
+    def screen():
+        return user.window.screen().grabWindow(0, *user.window.geometry().getRect()).toImage().copy(0, 30, 400, 300)
+
+    async with at_the_window(project) as user:
+        await user.reads(user.window.notices.standing.text, "No model is ready")
+        await user.reads(user.window.office.brief.outlook, "Check")
+        await asyncio.sleep(0.5)
+        before, menu = screen(), user.window.commands.menus["Run"]
+        menu.popup(user.window.mapToGlobal(QPoint(20, 40)))
+        await user.sees(lambda: screen() != before)
+        menu.close()
+        await user.sees(lambda: screen() == before)
 
 
 def test_broken_settings_are_explained_and_left_alone(home, qapp):

@@ -116,6 +116,7 @@ async def test_a_check_that_cannot_start_leads_to_its_setting(project, server):
         await user.starts("Fix add in @clac.py")
         await user.sees_the_run("Paused")
         await user.reads(user.window.run.transcript, "@clac.py was not")
+        await user.reads(user.window.run.transcript, "To cure before the work ends: a program")
         await user.clicks("Settings…", user.window.run)
         await user.types("Checks", "python3 -B check.py", await user.dialog("Settings"))
         await user.finishes("Save")

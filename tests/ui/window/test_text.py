@@ -9,7 +9,7 @@ from dev3d_desktop.atomic import write_atomically
 from dev3d_desktop.office.data import palette
 from dev3d_desktop.ui.kit import markup
 from dev3d_desktop.ui.kit.cards import Card, CardView
-from dev3d_desktop.ui.kit.widgets import Verbatim
+from dev3d_desktop.ui.kit.text_boxes import Verbatim
 from dev3d_desktop.ui.kit.words import tooltip
 from dev3d_desktop.ui.office.cards import Bubble, Style, Tag, bubble_card
 from dev3d_desktop.ui.pages.diff import parse

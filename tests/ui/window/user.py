@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QL
 from dev3d_desktop.engine.facade import Engine
 from dev3d_desktop.ui.kit.markup import ACTION_SCHEME
 from dev3d_desktop.ui.main import open_window
+from tests.office.pointing import person_position
 
 PATIENCE_S = 90
 LEFT = Qt.MouseButton.LeftButton
@@ -154,7 +155,7 @@ class User:
     async def clicks_avatar(self, role_id):
         view = self.window.office.view
         view.advance(5)
-        QTest.mouseClick(view.surface, LEFT, pos=view.person_position(role_id))
+        QTest.mouseClick(view.surface, LEFT, pos=person_position(view, role_id))
         await self.sees(lambda: self.bench.selected == role_id)
 
     async def clicks_in_org_chart(self, role_id):
