@@ -17,7 +17,11 @@ USABLE_WINDOW, COMFORTABLE_WINDOW = 4096, 8192
 
 
 async def examine(services: Services, floors: Floors, project: Path | None) -> list[Finding]:
-    findings = [Finding("settings", "ok", str(services.home.settings_file)), await _history(services)]
+    findings = [
+        Finding("settings", "ok", str(services.home.settings_file)),
+        await _history(services),
+        Finding("logs", "ok", str(services.home.logs)),
+    ]
     findings += [await asyncio.to_thread(_git), await asyncio.to_thread(_sandbox)]
     findings += _servers(await services.models.refresh(), services.models.settings.discover)
     return findings + (await _floor(floors, project) if project else [])

@@ -47,7 +47,7 @@ import asyncio, pathlib
 
 async def main():
     async with open_window(Engine(attended=True), pathlib.Path()) as window:
-        window.office.view.first_frame.connect(lambda: os._exit(0))
+        window.first_frame.connect(lambda: os._exit(0))
         await asyncio.Event().wait()
 
 run_on_qt_loop(main())
@@ -106,12 +106,15 @@ def main(rounds=15):
             home.mkdir()
         install(homes[1])
         with Studio(homes[0], Path(scratch, "a")) as bare, Studio(homes[1], Path(scratch, "b")) as full:
+            ratios = {}
             for until in (to_first_frame, to_listing, to_first_request):
                 pairs = [(seconds(until, bare), seconds(until, full)) for _ in range(rounds + 1)][1:]
                 without, loaded = (statistics.median(column) for column in zip(*pairs, strict=True))
+                ratios[until.__name__] = round(loaded / without, 2)
                 print(f"{until.__name__}: {without:.3f} s bare, {loaded:.3f} s full, {loaded / without:.2f}x")
             for brief in ("Fix add.", "Fix the bug in add.", "Fix add, then lint the terraform files."):
                 print(f"{brief!r}: bare {first_request(bare, brief)}, full {first_request(full, brief)}")
+    print(json.dumps(ratios))
 
 
 if __name__ == "__main__":
