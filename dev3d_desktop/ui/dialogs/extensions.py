@@ -89,7 +89,7 @@ class ExtensionsSheet(Sheet):
     def _unconfirmed(self) -> list[tuple[str, str]]:
         plugin = self.lists["plugin"].table.current
         waiting = [each for each in self._overview.providers if plugin and each.plugin == plugin.id]
-        return [(each.id, f"{each.id} at {each.address}") for each in waiting if not each.confirmed]
+        return [(each.id, f"{each.id}: {each.address}") for each in waiting if not each.confirmed]
 
     def _on_trust(self) -> None:
         if self.floor:

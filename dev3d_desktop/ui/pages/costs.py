@@ -86,8 +86,6 @@ class CostsPage(Panel):
         insights = self.bench.engine.insights
         charges = await insights.charges(opened.floor) if opened else []
         self.catalog.display((await insights.catalog(opened.floor if opened else None)).models)
-        if charges and not self.chart:
-            await load_charts()
         spent, month = sum(charge.usd for charge in charges), time.gmtime()[:2]
         self.total.setText(f"{dollars(spent)} {'of pretend money' if opened and opened.floor.demo else 'spent'}")
         facts = [counted(len(charges), "call")]
@@ -101,6 +99,8 @@ class CostsPage(Panel):
         self.facts.setText(dotted(*facts))
         for by, table in self.shares.items():
             table.display(self._shares(charges, by))
+        if charges and not self.chart:
+            await load_charts()
         self._draw(charges, in_dollars=spent > 0)
 
     def _shares(self, charges: list[Charge], by: str) -> list[Share]:

@@ -1,4 +1,3 @@
-import asyncio
 import json
 import os
 import signal
@@ -9,6 +8,7 @@ import time
 from contextlib import closing
 
 from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 
 from dev3d_desktop.ui.kit.theme import colours
@@ -164,18 +164,19 @@ async def test_the_office_keeps_its_picture_while_a_dock_floats(project):
 async def test_what_a_menu_covered_is_drawn_again(project):
     """Reads the screen itself: a widget's own picture is always whole."""
 
-    def screen():
-        return user.window.screen().grabWindow(0, *user.window.geometry().getRect()).toImage().copy(0, 30, 400, 300)
+    def is_on_screen(widget):
+        place = (*widget.mapToGlobal(QPoint()).toTuple(), *widget.size().toTuple())
+        pictures = widget.screen().grabWindow(0, *place), widget.grab()
+        seen, own = (each.toImage().convertToFormat(QImage.Format.Format_RGB32) for each in pictures)
+        return seen == own
 
     async with at_the_window(project) as user:
-        await user.reads(user.window.notices.standing.text, "No model is ready")
-        await user.reads(user.window.office.brief.outlook, "Check")
-        await asyncio.sleep(0.5)
-        before, menu = screen(), user.window.commands.menus["Run"]
-        menu.popup(user.window.mapToGlobal(QPoint(20, 40)))
-        await user.sees(lambda: screen() != before)
+        org, menu = user.window.org, user.window.commands.menus["Run"]
+        await user.sees(lambda: "offline" in org.items["ceo"].text(0) and is_on_screen(org))
+        menu.popup(org.mapToGlobal(QPoint(20, 40)))
+        await user.sees(lambda: not is_on_screen(org))
         menu.close()
-        await user.sees(lambda: screen() == before)
+        await user.sees(lambda: is_on_screen(org))
 
 
 def test_broken_settings_are_explained_and_left_alone(home, qapp):

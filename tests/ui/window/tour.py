@@ -36,6 +36,8 @@ class Tour:
     async def pages(self, state):
         for name, keys in PAGES.items():
             await self.user.presses(keys)
+            if (state, name) == ("full", "costs"):
+                await self.user.sees(lambda: self.user.window.costs.chart)
             await self.stop(f"{state}-{name}")
 
     async def dialog(self, state, action, title):
