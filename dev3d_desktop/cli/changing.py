@@ -20,8 +20,7 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def report_applied(run_id: str, applied: Applied, tell: Callable[[str], None] = say) -> None:
-    kind = "verified" if applied.verified else "unverified"
-    tell(f"Applied the {kind} change to {', '.join(applied.files)}. To reverse it: dev3d undo {run_id}")
+    tell(f"Applied the {applied.kind} change to {', '.join(applied.files)}. To reverse it: dev3d undo {run_id}")
     for note in applied.notes:
         tell(note)
     if applied.unchecked_merge:
@@ -83,7 +82,7 @@ def apply(run_id: str, files: tuple[str, ...], branch: str | None) -> int:
         try:
             if branch:
                 applied = await engine.changes.apply_as_branch(found, branch)
-                say(f"Committed the {'verified' if applied.verified else 'unverified'} change on the branch {branch}.")
+                say(f"Committed the {applied.kind} change on the branch {branch}.")
                 say("".join(f"{note}\n" for note in applied.notes), newline=False)
             else:
                 project = Path((await engine.runs.state(found)).project)

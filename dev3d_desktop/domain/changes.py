@@ -33,6 +33,10 @@ class Applied:
     notes: tuple[str, ...] = ()
     unchecked_merge: bool = False
 
+    @property
+    def kind(self) -> str:
+        return "verified" if self.verified else "unverified"
+
 
 class RunSummary(Frozen):
     id: str

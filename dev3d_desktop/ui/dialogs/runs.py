@@ -38,7 +38,8 @@ async def apply(parent: QWidget, bench: Workbench, commands: RunCommands, files:
     if run.verified:
         await commands.apply(files)
         return
-    text = f"{run.result.summary[:600] if run.result else 'The run did not finish.'}\n\nYou can undo it afterwards."
+    why = requoted(run.result.summary[:600]) if run.result else "The run did not finish."
+    text = f"{why}\n\nYou can undo it afterwards."
     confirm(
         parent, bench.tasks, "Apply a change that is not verified?", text, "Apply anyway", lambda: commands.apply(files)
     )

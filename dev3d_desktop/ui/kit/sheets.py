@@ -14,7 +14,6 @@ from dev3d_desktop.ui.kit.forms import Form, retitled
 from dev3d_desktop.ui.kit.layouts import MARGIN, column, row
 from dev3d_desktop.ui.kit.tasks import Tasks, Work
 from dev3d_desktop.ui.kit.widgets import button, label, say
-from dev3d_desktop.ui.kit.words import requoted
 
 
 class Sheet(QDialog):
@@ -67,7 +66,7 @@ class Sheet(QDialog):
 
 
 def confirm(parent: QWidget, tasks: Tasks, title: str, text: str, verb: str, act: Callable[[], Work]) -> None:
-    Sheet(parent, tasks, title).present(column(label(requoted(text), wrap=True)), verb, act)
+    Sheet(parent, tasks, title).present(column(label(text, wrap=True)), verb, act)
 
 
 def choose_folder(parent: QWidget, chosen: Callable[[Path], object]) -> None:

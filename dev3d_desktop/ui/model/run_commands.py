@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeVar
 
-from dev3d_desktop.domain.changes import Applied, Conflict, FileDiff
+from dev3d_desktop.domain.changes import Conflict, FileDiff
 from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.engine.runs import NO_CHANGES
@@ -71,13 +71,13 @@ class RunCommands:
         except Conflict as conflict:
             self._bench.told.emit(News(str(conflict), "bad", "update" if conflict.update_helps else ""))
             return
-        said = [f"Applied the {_kind(applied)} change to {counted(len(applied.files), 'file')}.", *applied.notes]
+        said = [f"Applied the {applied.kind} change to {counted(len(applied.files), 'file')}.", *applied.notes]
         news = News(" ".join(said), "warn", "check") if applied.unchecked_merge else News(" ".join(said))
         self._bench.told.emit(news)
 
     async def apply_as_branch(self, branch: str) -> None:
         applied = await self._in_turn(self._engine.changes.apply_as_branch(self.run.id, branch))
-        said = f"Committed the {_kind(applied)} change on the branch {branch}."
+        said = f"Committed the {applied.kind} change on the branch {branch}."
         self._bench.told.emit(News(" ".join([said, *applied.notes])))
 
     async def check_project(self) -> None:
@@ -107,7 +107,3 @@ class RunCommands:
         with closing(command):
             async with self._bench.turnstiles[self.run.id]:
                 return await command
-
-
-def _kind(applied: Applied) -> str:
-    return "verified" if applied.verified else "unverified"
