@@ -86,8 +86,10 @@ class RunCommands:
         if failed := next((each for each in results if not each.passed), None):
             cause = failed.obstacle or ", ".join(failed.failures or ()) or failed.output.strip()[-300:]
             self._bench.told.emit(News(f"`{failed.check}` fails on your files: {cause}", "bad"))
-        else:
+        elif results:
             self._bench.told.emit(News("The check passes on your files."))
+        else:
+            self._bench.told.emit(News("There is no check to run.", "warn"))
 
     async def undo(self) -> None:
         files = await self._in_turn(self._engine.changes.undo(self.run.id))

@@ -78,3 +78,16 @@ async def test_edits_to_tests_are_accepted(project, server, script):
         await user.reads(user.window.review.verdict, "test_calc.py")
         await user.clicks("Accept test edits")
         await user.sees_the_run("Done, verified")
+
+
+async def test_with_no_check_left_to_run_nothing_is_said_to_pass(project, server):
+    (project / "Makefile").unlink()
+    async with at_the_window(project) as user:
+        message = user.window.notices.message.text
+        await user.bench.set_for_floor(user.bench.current, {"checks": [{"command": "python3 -B check.py"}]})
+        await user.starts("Fix add")
+        await user.sees_the_run("Done, verified")
+        await user.bench.set_for_floor(user.bench.current, {"checks": []})
+        await user.jumps_to("check my files")
+        await user.sees(lambda: message.isVisible() and "Running" not in message.text())
+        assert message.text() == "There is no check to run."
