@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dev3d_desktop.cli.terminal import say, warn, with_engine
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.cli.running import with_engine
+from dev3d_desktop.cli.terminal import say, warn
 from dev3d_desktop.domain.changes import Applied, Conflict
+from dev3d_desktop.domain.errors import UserError
 
 if TYPE_CHECKING:
     from dev3d_desktop.engine.facade import Engine

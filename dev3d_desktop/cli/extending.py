@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
+from dev3d_desktop.cli.running import on_floor, with_engine
 from dev3d_desktop.cli.terminal import (
     json_option,
-    on_floor,
     only_lists,
     project_if_any_option,
     project_option,
@@ -17,9 +17,8 @@ from dev3d_desktop.cli.terminal import (
     say_json,
     table,
     warn,
-    with_engine,
 )
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.extensions import KINDS, Kind, Overview
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.narration import first_line

@@ -10,23 +10,23 @@ import click
 from pydantic import ValidationError
 
 from dev3d_desktop.cli.hints import hinted
+from dev3d_desktop.cli.running import on_floor, with_engine
 from dev3d_desktop.cli.terminal import (
     FOLDER,
     json_option,
-    on_floor,
     project_if_any_option,
     project_option,
     say,
     say_json,
     table,
     warn,
-    with_engine,
 )
 from dev3d_desktop.cli.watching import print_line, print_outcome
 from dev3d_desktop.domain import events as ev
-from dev3d_desktop.domain.base import UserError, explain
+from dev3d_desktop.domain.base import explain
 from dev3d_desktop.domain.changes import RunSummary
 from dev3d_desktop.domain.company import TurnKind
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.narration import as_markdown, dollars, first_line, narrate, outcome_label, spend_table
 from dev3d_desktop.domain.routes import CLAUSE_BREAK, POSTURES, Model, Posture, Route, RouteRequest

@@ -10,7 +10,7 @@ import platformdirs
 from dev3d_desktop.atomic import write_atomically
 from dev3d_desktop.bundled import RESOURCES
 from dev3d_desktop.cli.terminal import say
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 
 ENTRY = "applications/dev3d.desktop"
 ICON = "icons/hicolor/scalable/apps/dev3d.svg"

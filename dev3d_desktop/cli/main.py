@@ -8,13 +8,36 @@ from pathlib import Path
 
 import click
 
-from dev3d_desktop.cli import changing, extending, inspecting, launcher, remembering, working
 from dev3d_desktop.cli.environment import adopt_login_path, keep_bundle_from_children
 from dev3d_desktop.cli.terminal import FOLDER, USAGE, warn
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 
 
-@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+class _CommandsOnDemand(click.Group):
+    """Opening the window loads none of them."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        self._load()
+        return super().list_commands(ctx)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        self._load()
+        return super().get_command(ctx, cmd_name)
+
+    def _load(self) -> None:
+        from dev3d_desktop.cli import changing, extending, inspecting, launcher, remembering, working
+
+        for module in (working, changing, inspecting):
+            for command in vars(module).values():
+                if isinstance(command, click.Command):
+                    self.add_command(command)
+        for group in (extending.extensions, remembering.memory, launcher.desktop):
+            self.add_command(group)
+
+
+@click.group(
+    cls=_CommandsOnDemand, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.option("--project", type=FOLDER, help="The folder to open in the window. [default: the last one]")
 @click.option("--demo", is_flag=True, help="Open the window on the demo, which needs no model.")
 @click.version_option(package_name="dev3d-desktop", prog_name="dev3d")
@@ -37,14 +60,6 @@ def dev3d(context: click.Context, project: Path | None, demo: bool) -> int | Non
     from dev3d_desktop.ui.main import run_window
 
     return run_window(project, demo)
-
-
-for module in (working, changing, inspecting):
-    for command in vars(module).values():
-        if isinstance(command, click.Command):
-            dev3d.add_command(command)
-for group in (extending.extensions, remembering.memory, launcher.desktop):
-    dev3d.add_command(group)
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 
 _EVERYWHERE = {"libGL.so.1": "libgl1", "libEGL.so.1": "libegl1", "libfontconfig.so.1": "libfontconfig1"}
 _ON_X11 = {

@@ -7,17 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dev3d_desktop.cli.terminal import (
-    json_option,
-    on_floor,
-    only_lists,
-    project_if_any_option,
-    project_option,
-    say_json,
-    table,
-    with_engine,
-)
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.cli.running import on_floor, with_engine
+from dev3d_desktop.cli.terminal import json_option, only_lists, project_if_any_option, project_option, say_json, table
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.extensions import FACT_KINDS, Fact, FactKind
 from dev3d_desktop.domain.floor import Floor
 

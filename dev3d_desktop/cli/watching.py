@@ -14,8 +14,8 @@ import click
 from dev3d_desktop.cli.hints import hinted
 from dev3d_desktop.cli.terminal import harmless, say, say_json, warn
 from dev3d_desktop.domain import events as ev
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.company import Company
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.narration import Line, dollars, first_line, narrate, outcome_label
 
 if TYPE_CHECKING:

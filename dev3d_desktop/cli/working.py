@@ -10,9 +10,11 @@ import click
 from pydantic import ValidationError
 
 from dev3d_desktop.cli.changing import report_applied, report_refusal
-from dev3d_desktop.cli.terminal import json_option, project_option, say, warn, with_engine
+from dev3d_desktop.cli.running import with_engine
+from dev3d_desktop.cli.terminal import json_option, project_option, say, warn
 from dev3d_desktop.cli.watching import Watcher, can_ask
-from dev3d_desktop.domain.base import UserError, explain
+from dev3d_desktop.domain.base import explain
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.events import RunFinished
 from dev3d_desktop.domain.routes import POSTURES
 from dev3d_desktop.domain.settings import RunOptions

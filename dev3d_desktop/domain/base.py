@@ -18,10 +18,6 @@ class Edited(Frozen):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
 
-class UserError(Exception):
-    """Bad usage or settings. The message names the cause and the cure, and is shown without a traceback."""
-
-
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from dev3d_desktop.domain.base import Frozen, UserError
+from dev3d_desktop.domain.base import Frozen
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.events import RunStatus
 from dev3d_desktop.domain.narration import dollars
 from dev3d_desktop.domain.remedies import Remedy

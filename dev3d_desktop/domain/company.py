@@ -5,7 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from dev3d_desktop.domain.base import AnyCase, Edited, UserError
+from dev3d_desktop.domain.base import AnyCase, Edited
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.routes import Policy
 
 Status = Literal["offline", "idle", "thinking", "working", "talking", "blocked", "error"]

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.company import Company, Pipeline, Role
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.remedies import Remediable
 from dev3d_desktop.domain.routes import Posture, Rule
 from dev3d_desktop.domain.settings import FloorSettings, Remote, RunOptions

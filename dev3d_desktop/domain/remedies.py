@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from dev3d_desktop.domain.base import Frozen, UserError
+from dev3d_desktop.domain.base import Frozen
+from dev3d_desktop.domain.errors import UserError
 
 RemedyKind = Literal[
     "list_runs", "list_models", "list_facts", "examine", "follow_up", "hire", "give_check", "raise_monthly_budget",

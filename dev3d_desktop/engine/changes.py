@@ -6,16 +6,16 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppres
 from pathlib import Path
 
 from dev3d_desktop.domain import events as ev
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.changes import Applied, FileDiff
 from dev3d_desktop.domain.checks import CheckResult
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.engine import locks
 from dev3d_desktop.engine.checker import Checker
 from dev3d_desktop.engine.judging import judge_builders
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.runs import Runs
 from dev3d_desktop.engine.services import Services
-from dev3d_desktop.store.home import project_digest
+from dev3d_desktop.home import project_digest
 from dev3d_desktop.workspace import apply
 from dev3d_desktop.workspace.branch import commit_on_new_branch
 from dev3d_desktop.workspace.copies import remove_folder

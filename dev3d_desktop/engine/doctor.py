@@ -3,9 +3,9 @@
 import asyncio
 from pathlib import Path
 
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.changes import Finding
 from dev3d_desktop.domain.checks import Check
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.remedies import Remediable, Remedy
 from dev3d_desktop.domain.routes import Catalog
 from dev3d_desktop.engine.floors import Floors

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from dev3d_desktop.domain import events as ev
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.stops import Failed, Pause
 from dev3d_desktop.engine.tidying import free_old_copies

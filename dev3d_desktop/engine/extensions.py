@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.changes import Finding
 from dev3d_desktop.domain.company import Company
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.extensions import FloorChoices, Kind, McpTool, Overview
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.engine.floors import Floors

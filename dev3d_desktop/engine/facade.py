@@ -15,8 +15,8 @@ from dev3d_desktop.domain.changes import Finding
 from dev3d_desktop.engine.floors import Floors
 from dev3d_desktop.engine.runs import Runs
 from dev3d_desktop.engine.services import Listener, Services
+from dev3d_desktop.home import Home
 from dev3d_desktop.store import event_log
-from dev3d_desktop.store.home import Home
 
 if TYPE_CHECKING:
     from dev3d_desktop.engine.changes import Changes

@@ -5,9 +5,9 @@ import shutil
 from pathlib import Path
 
 from dev3d_desktop.bundled import RESOURCES
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.checks import Check
 from dev3d_desktop.domain.company import Company, Pipeline
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.floor_state import FloorState
 from dev3d_desktop.domain.settings import FloorSettings

@@ -6,8 +6,8 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from dev3d_desktop.domain.base import UserError
-from dev3d_desktop.store.home import Home
+from dev3d_desktop.domain.errors import UserError
+from dev3d_desktop.home import Home
 
 QUEUE_POLL_S = 0.1
 PATIENCE_S = 3

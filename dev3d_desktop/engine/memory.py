@@ -2,7 +2,7 @@
 
 import re
 
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.extensions import MAX_FACT_CHARS, Fact, FactKind
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.run_state import RunState

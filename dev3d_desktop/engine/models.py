@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from dev3d_desktop.domain.routes import Catalog
 from dev3d_desktop.domain.settings import ProviderSettings, Settings
 from dev3d_desktop.extensions.library import Library
+from dev3d_desktop.home import Home
 from dev3d_desktop.store import secrets, toml_files
-from dev3d_desktop.store.home import Home
 
 if TYPE_CHECKING:
     from dev3d_desktop.providers.pool import Providers

@@ -17,7 +17,7 @@ from dev3d_desktop.engine import locks
 from dev3d_desktop.engine.journal import Journal
 from dev3d_desktop.engine.services import Services
 from dev3d_desktop.engine.user import User
-from dev3d_desktop.store.home import project_digest
+from dev3d_desktop.home import project_digest
 from dev3d_desktop.workspace import sandbox
 from dev3d_desktop.workspace.copies import Copy
 from dev3d_desktop.workspace.dependencies import Dependencies

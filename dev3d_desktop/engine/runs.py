@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dev3d_desktop.domain import events as ev
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.changes import RunSummary
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.remedies import Remediable
 from dev3d_desktop.domain.run_state import RunState

@@ -9,9 +9,9 @@ from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.engine.models import Models
 from dev3d_desktop.extensions.library import Library
+from dev3d_desktop.home import Home
 from dev3d_desktop.store.catalogs import SavedCatalogs
 from dev3d_desktop.store.database import Database
-from dev3d_desktop.store.home import Home
 
 if TYPE_CHECKING:
     from dev3d_desktop.workspace.project import Project

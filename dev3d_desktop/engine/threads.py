@@ -11,8 +11,8 @@ from dev3d_desktop.engine.services import Services
 from dev3d_desktop.engine.stages.context import guidance, project_map
 from dev3d_desktop.engine.stages.mentions import mentioned_files, warn_of_mentions
 from dev3d_desktop.engine.turn import take_turn
+from dev3d_desktop.home import project_digest
 from dev3d_desktop.store import event_log
-from dev3d_desktop.store.home import project_digest
 
 RECENT_WORK_SHOWN = 5
 

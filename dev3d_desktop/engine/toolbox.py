@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from dev3d_desktop.domain import events as ev
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.chat import ToolCall, ToolSpec
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.narration import first_line
 from dev3d_desktop.domain.turn_state import TurnState
 from dev3d_desktop.engine import prompts, sizes

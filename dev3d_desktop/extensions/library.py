@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dev3d_desktop.bundled import RESOURCES
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.extensions import Choices, FloorChoices, Manifest
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.settings import Settings
 from dev3d_desktop.extensions.plugin_providers import PluginProviders
 from dev3d_desktop.extensions.plugins import Plugin, read_plugins, role_templates, working
 from dev3d_desktop.extensions.skills import SKILL_NOTE, Shelf, Skill, read_skills
+from dev3d_desktop.home import Home
 from dev3d_desktop.store import toml_files
-from dev3d_desktop.store.home import Home
 
 if TYPE_CHECKING:
     from dev3d_desktop.extensions.mcp_servers import Servers

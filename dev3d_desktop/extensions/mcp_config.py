@@ -13,7 +13,8 @@ from urllib.parse import urlsplit
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from dev3d_desktop.atomic import write_atomically
-from dev3d_desktop.domain.base import AnyCase, Edited, UserError, explain
+from dev3d_desktop.domain.base import AnyCase, Edited, explain
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.extensions.folders import named_errors
 from dev3d_desktop.store import toml_files
 

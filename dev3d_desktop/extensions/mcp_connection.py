@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import anyio
 
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.extensions import McpTool
 from dev3d_desktop.extensions.mcp_config import ServerSettings
-from dev3d_desktop.store.home import Home
+from dev3d_desktop.home import Home
 
 if TYPE_CHECKING:
     from dev3d_desktop.extensions.mcp_session import Session

@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Mapping
 
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.extensions import Entry
 from dev3d_desktop.extensions.mcp_config import Configured, add_servers, read_servers, remove_server
 from dev3d_desktop.extensions.mcp_connection import Connection
-from dev3d_desktop.store.home import Home
+from dev3d_desktop.home import Home
 
 
 class Servers:

@@ -12,7 +12,7 @@ from mcp import Client, MCPError, types
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.extensions import McpTool
 from dev3d_desktop.extensions.mcp_config import ServerSettings
 

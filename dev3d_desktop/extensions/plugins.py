@@ -8,8 +8,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from dev3d_desktop.bundled import RESOURCES
-from dev3d_desktop.domain.base import UserError, explain
+from dev3d_desktop.domain.base import explain
 from dev3d_desktop.domain.company import Company, Role
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.extensions import Entry, Manifest
 from dev3d_desktop.extensions.folders import candidates, main_file, named_errors
 from dev3d_desktop.store import toml_files

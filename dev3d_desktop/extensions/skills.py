@@ -7,8 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.company import StageKind
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.extensions import Entry
 from dev3d_desktop.extensions.folders import candidates, main_file, named_errors
 from dev3d_desktop.store import toml_files

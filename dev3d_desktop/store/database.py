@@ -9,7 +9,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from filelock import FileLock
 
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 
 # Step N brings a database from version N to N + 1. A released step never changes.
 MIGRATIONS = [

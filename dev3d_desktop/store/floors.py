@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dev3d_desktop.bundled import RESOURCES
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.company import Company, Pipeline
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.routes import POSTURES, Posture
 from dev3d_desktop.domain.settings import FloorSettings

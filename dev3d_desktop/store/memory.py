@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from sqlite3 import Connection, Row
 
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.extensions import Fact, FactKind
 from dev3d_desktop.domain.remedies import Remediable
 

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from dev3d_desktop.atomic import write_atomically
-from dev3d_desktop.domain.base import UserError, explain
+from dev3d_desktop.domain.base import explain
+from dev3d_desktop.domain.errors import UserError
 
 MAX_BYTES = 2_000_000
 

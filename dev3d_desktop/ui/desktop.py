@@ -10,7 +10,7 @@ from typing import Literal
 from PySide6.QtCore import QProcess, QProcessEnvironment, QUrl
 from PySide6.QtGui import QDesktopServices
 
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 
 Program = Literal["editor", "terminal", "file manager"]
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QDialog, QWidget
 
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.engine.facade import Engine
 from dev3d_desktop.ui.application import create_application
 from dev3d_desktop.ui.kit.layouts import column

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from dev3d_desktop.atomic import staging_path
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.changes import Conflict
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.workspace.git import printable
 from dev3d_desktop.workspace.project import Project
 from dev3d_desktop.workspace.trees import ABSENT, CONFLICT_MARKER, EXECUTABLE, LINK, Change, Merged, Trees

@@ -4,8 +4,8 @@ import os
 import tempfile
 from pathlib import Path
 
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.changes import Conflict
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.workspace.apply import places_of, refuse_markers
 from dev3d_desktop.workspace.git import IDENTITY, GitError, git, join_paths, printable, split_paths
 from dev3d_desktop.workspace.project import Project

@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 
 MIN_VERSION = (2, 38)  # merge-tree --write-tree
 TOO_OLD = "dev3d needs git {}.{} or newer. Upgrade git and try again.".format(*MIN_VERSION)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.checks import Check
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.workspace import snapshot
 from dev3d_desktop.workspace.copies import Copy
 from dev3d_desktop.workspace.detect import detect

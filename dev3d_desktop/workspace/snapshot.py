@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from dev3d_desktop.atomic import STAGING_PATTERN
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.workspace.git import GitError, git, join_paths, split_paths
 from dev3d_desktop.workspace.trees import Trees
 

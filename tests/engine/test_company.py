@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from dev3d_desktop.bundled import RESOURCES
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.engine import web
 from dev3d_desktop.workspace.edits import ToolError

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.changes import Conflict
+from dev3d_desktop.domain.errors import UserError
 from tests.support.model_server import call
 from tests.support.studio import BUGGY, DONE, FIX, FIXED, commit_all, fingerprint, git, outputs, write
 

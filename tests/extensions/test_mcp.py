@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.engine import mcp_tools
 from dev3d_desktop.extensions.mcp_config import ServerSettings
 from tests.extensions.samples import UNRULY, add_servers, grant

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.extensions.mcp_config import ServerSettings, add_servers, read_servers, remove_server
 
 GIT = '"Git": {"command": "uvx", "args": ["mcp-server-git", 2], "autoApprove": ["git_commit"]}'

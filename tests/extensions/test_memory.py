@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 from tests.extensions.samples import on_floor
 from tests.support.model_server import say
 from tests.support.studio import DONE, FIX

@@ -5,8 +5,8 @@ import sqlite3
 import pytest
 
 from dev3d_desktop.bundled import RESOURCES
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.company import Company, Pipeline
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.settings import ModelSettings, Settings
 from dev3d_desktop.store import toml_files
 from dev3d_desktop.store.database import Database

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from dev3d_desktop.home import Home
 from dev3d_desktop.store.floors import FloorFiles
-from dev3d_desktop.store.home import Home
 from tests.store.save_home import HOMES, PLACE
 
 

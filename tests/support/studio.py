@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.engine.facade import Engine
-from dev3d_desktop.store.home import Home
+from dev3d_desktop.home import Home
 from tests.support.model_server import ModelServer, call, hand_off, say
 
 DEV3D = str(Path(sys.executable).with_name("dev3d"))

@@ -6,8 +6,8 @@ from typing import get_args
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.company import Company, Grant, Role, Seniority, StageKind
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.routes import TIERS
 from dev3d_desktop.ui.dialogs.route import reason_html

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
 
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.company import Pipeline, Stage
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.ui.dialogs.people import STAGE_KINDS
 from dev3d_desktop.ui.kit.forms import as_options, validated
 from dev3d_desktop.ui.kit.layouts import column, row, scrolling

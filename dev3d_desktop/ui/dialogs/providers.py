@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.settings import ProviderKind, ProviderSettings, Settings
 from dev3d_desktop.ui.kit.forms import Form, edited, validated
 from dev3d_desktop.ui.kit.layouts import column, row

@@ -5,8 +5,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from dev3d_desktop.domain.base import UserError
 from dev3d_desktop.domain.checks import Check
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.routes import POSTURES
 from dev3d_desktop.ui.dialogs.models import ModelsTab

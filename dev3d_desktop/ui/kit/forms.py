@@ -8,7 +8,8 @@ from pydantic import BaseModel, ValidationError
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
 
-from dev3d_desktop.domain.base import UserError, explain
+from dev3d_desktop.domain.base import explain
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.ui.kit.layouts import GAP
 from dev3d_desktop.ui.kit.widgets import Choice, label, line_edit
 

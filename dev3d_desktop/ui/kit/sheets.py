@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QWidget
 from shiboken6 import isValid
 
 from dev3d_desktop.atomic import write_atomically
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.ui.kit.forms import Form, retitled
 from dev3d_desktop.ui.kit.layouts import MARGIN, column, row
 from dev3d_desktop.ui.kit.tasks import Tasks, Work

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QTextCursor
 
-from dev3d_desktop.domain.base import UserError
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.narration import dollars, first_line
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.ui.kit.forms import as_options, retitled, validated
