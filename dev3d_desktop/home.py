@@ -31,6 +31,10 @@ class Home:
     def database(self) -> Path:
         return self.data / "log.sqlite3"
 
+    @property
+    def window_log(self) -> Path:
+        return self.logs / "window.log"
+
     def floor_config(self, project: Path) -> Path:
         return self.config / "floors" / _folder_name(project)
 

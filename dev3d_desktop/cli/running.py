@@ -10,6 +10,7 @@ from dev3d_desktop.cli.hints import hinted
 from dev3d_desktop.cli.terminal import say
 from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.remedies import Remediable
+from dev3d_desktop.home import Home
 
 if TYPE_CHECKING:
     from dev3d_desktop.domain.floor import Floor
@@ -21,7 +22,7 @@ def with_engine(command: "Callable[[Engine], Awaitable[int | None]]", *, attende
 
     async def main() -> int:
         engine = Engine(attended=attended)
-        logging.basicConfig(handlers=[_LogFile(engine.log_folder)], format="%(asctime)s %(name)s %(message)s")
+        logging.basicConfig(handlers=[_LogFile(Home.locate().logs)], format="%(asctime)s %(name)s %(message)s")
         try:
             await engine.start()
             return await command(engine) or 0

@@ -64,14 +64,6 @@ class Engine:
 
         return Extensions(self._services, self.floors)
 
-    @property
-    def config_folder(self) -> Path:
-        return self._services.home.config
-
-    @property
-    def log_folder(self) -> Path:
-        return self._services.home.logs
-
     def subscribe(self, listener: Listener) -> Callable[[], None]:
         """The listener gets each event with its floor's project, or None for the catalog. Returns the way to stop."""
         self._services.listeners.append(listener)

@@ -1,6 +1,6 @@
 """Parts: the rounded boxes and cylinders that everything is made of, as rows that the renderer draws directly."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import get_args
 
 import numpy as np
@@ -37,17 +37,18 @@ def _mirror_image(spec: Part, axis: str) -> Part:
     return spec.model_copy(update={"at": (x, y, -z), "turn": (-pitch, -yaw, roll)})
 
 
-def to_parts(specs: Iterable[Part], colours: Mapping[str, str] | None = None) -> Array:
+def to_parts(specs: Sequence[Part], colours: Mapping[str, str] | None = None) -> Array:
     """One row for each spec. `colours` adds names to the palette's."""
     named = {**palette().colours, **(colours or {})}
+    turns, places = np.reshape([[spec.turn for spec in specs], [spec.at for spec in specs]], (2, -1, 3))
     rows = [
         (
-            frames(np.radians(spec.turn), spec.at)[:3],
+            frame[:3],
             spec.size, spec.round,
             rgb(named[spec.colour]), spec.glow,
             spec.taper, FINISHES.index(spec.finish), spec.on_wall, spec.shape == "cylinder",
         )
-        for spec in specs
+        for spec, frame in zip(specs, frames(np.radians(turns), places), strict=True)
     ]  # fmt: skip
     return np.array(rows, PART)
 

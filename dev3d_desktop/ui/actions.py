@@ -16,6 +16,7 @@ from dev3d_desktop.ui.kit.tasks import Work
 from dev3d_desktop.ui.model.open_floor import OpenFloor
 from dev3d_desktop.ui.model.run_commands import RunCommands
 from dev3d_desktop.ui.model.workbench import Workbench
+from dev3d_desktop.ui.window import MainWindow
 
 
 @dataclass(frozen=True)
@@ -28,16 +29,14 @@ class Entry:
 
 
 class Actions(dict[str, QAction]):
-    def __init__(self, window: QMainWindow, bench: Workbench) -> None:
+    def __init__(self, window: MainWindow, bench: Workbench) -> None:
         super().__init__()
         self._window, self._bench = window, bench
         self._entries: list[Entry] = []
-        self.menus: dict[str, QMenu] = {}
-        table = {"&Floor": self._floor(), "&Run": self._run(), "&People": self._people(), "&View": self._view()}
+        table = {"Floor": self._floor(), "Run": self._run(), "People": self._people(), "View": self._view()}
         for title, entries in table.items():
-            menu = self.menus[title.strip("&")] = window.menuBar().addMenu(title)
             for entry in entries:
-                self._add(menu, entry)
+                self._add(window.menus[title], entry)
         bench.changed.connect(self.refresh)
         self.refresh()
 

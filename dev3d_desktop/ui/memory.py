@@ -1,13 +1,13 @@
-"""What the window remembers between starts: its shape, its docks, its floors and their unstarted briefs."""
+"""What the window remembers between starts: its shape and theme, its floors, and what was written but not sent."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QByteArray, QSettings
 
-from dev3d_desktop.domain.settings import RunOptions
-from dev3d_desktop.ui.model.open_floor import OpenFloor, QueuedBrief
 from dev3d_desktop.ui.window import MainWindow
 
 
@@ -15,39 +15,39 @@ class Memory:
     def __init__(self, folder: Path) -> None:
         self._file = QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat)
 
-    @property
-    def projects(self) -> list[Path]:
-        """The current one last."""
+    def projects_with(self, given: Path | None) -> list[Path]:
+        """Those to open, with the one to show last."""
         stored = self._file.value("projects") or []
-        return [Path(str(each)) for each in (stored if isinstance(stored, list) else [stored])]
+        kept = [Path(str(each)) for each in (stored if isinstance(stored, list) else [stored])]
+        added = [given.expanduser().resolve()] if given else []
+        return [each for each in kept if each not in added] + added
 
-    def restore(self, window: MainWindow) -> None:
-        for opened in window.bench.floors:
-            self._restore_briefs(opened)
+    @property
+    def theme(self) -> str:
+        """For the first frame, which is drawn before the settings are read."""
+        return str(self._file.value("theme", "system"))
+
+    def unsent(self, project: Path) -> dict[str, Any]:
+        with suppress(KeyError, TypeError, ValueError):  # nothing was kept, or the file was edited
+            return dict(json.loads(str(self._file.value("briefs")))[str(project)])
+        return {}
+
+    def restore_shape(self, window: MainWindow) -> None:
         geometry, docks = self._file.value("geometry"), self._file.value("docks")
         if isinstance(geometry, QByteArray) and isinstance(docks, QByteArray):
             window.restoreGeometry(geometry)
             window.restoreState(docks)
-            window.docks["inbox"].setVisible(bool(window.inbox.requests))
+            window.docks["inbox"].hide()
 
-    def keep(self, window: MainWindow) -> None:
-        bench = window.bench
-        floors = sorted(bench.floors, key=lambda each: each is bench.current)
-        self._file.setValue("projects", [str(each.floor.project) for each in floors if not each.floor.demo])
-        self._file.setValue("briefs", json.dumps({str(each.floor.project): _briefs(each) for each in floors}))
+    def keep_looks(self, window: MainWindow, theme: str) -> None:
         self._file.setValue("geometry", window.saveGeometry())
         self._file.setValue("docks", window.saveState())
+        self._file.setValue("theme", theme)
+
+    def keep_floors(self, unsent: Mapping[Path, object]) -> None:
+        """By project, with the current one last."""
+        self._file.setValue("projects", [str(project) for project in unsent])
+        self._file.setValue("briefs", json.dumps({str(project): each for project, each in unsent.items()}))
 
     def write(self) -> None:
         self._file.sync()
-
-    def _restore_briefs(self, opened: OpenFloor) -> None:
-        with suppress(KeyError, TypeError, ValueError):  # none were kept, or the file was edited
-            kept = json.loads(str(self._file.value("briefs")))[str(opened.floor.project)]
-            opened.draft = str(kept["draft"])
-            opened.queue = [QueuedBrief(str(text), RunOptions(**options)) for text, options in kept["queue"]]
-
-
-def _briefs(opened: OpenFloor) -> dict[str, object]:
-    queue = [(each.text, each.options.model_dump(mode="json", exclude_none=True)) for each in opened.queue]
-    return {"draft": opened.draft, "queue": queue}

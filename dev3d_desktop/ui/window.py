@@ -1,185 +1,72 @@
-"""The main window. It only places the parts and brings them to the front; each part looks after itself."""
+"""The main window: its size, menus and docks. It opens before the engine has loaded, and `Interior` then fills it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Mapping
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QGuiApplication, QPaintEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QWidget
 
-from dev3d_desktop.ui import pages, panels
-from dev3d_desktop.ui.actions import Actions
 from dev3d_desktop.ui.kit.dock import Dock
-from dev3d_desktop.ui.kit.later import Later
-from dev3d_desktop.ui.kit.layouts import GAP, column, framed
-from dev3d_desktop.ui.kit.theme import apply_theme
-from dev3d_desktop.ui.model.workbench import Workbench
-from dev3d_desktop.ui.notifications import Notifier
-from dev3d_desktop.ui.pages.office import OfficePage
-from dev3d_desktop.ui.panels.header import Header
-from dev3d_desktop.ui.panels.inbox import Inbox
-from dev3d_desktop.ui.panels.notices import Notices
-from dev3d_desktop.ui.panels.org_chart import OrgChart
-from dev3d_desktop.ui.panels.run import RunPanel
-from dev3d_desktop.ui.panels.status import Status
+from dev3d_desktop.ui.kit.layouts import column, framed
+from dev3d_desktop.ui.office.opengl import prepare_for_opengl
+from dev3d_desktop.ui.pages.foyer import Foyer
 
 Area = Qt.DockWidgetArea
 _USUAL_SIZE = QSize(1440, 860)
 _FRAME = QSize(8, 40)
 """Room for the title bar and borders, whose size is not known until the window shows."""
-_PAGES = {"office": "Office", "review": "Review", "activity": "Activity", "costs": "Routing and cost"}
-_DETAILS = {"run": "Run", "person": "Person", "thread": "Thread"}
 
 
 class MainWindow(QMainWindow):
-    first_frame = Signal()
-
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, foyer: Foyer) -> None:
         super().__init__()
-        self.bench, self.closed = bench, asyncio.Event()
-        self._drawn = False
-        self.commands = commands = Actions(self, bench)
-        self.header, self.notices = Header(bench, commands), Notices(bench, commands)
-        self.office, self.run = OfficePage(bench, commands), RunPanel(bench, commands)
-        self.org, self.inbox = OrgChart(bench), Inbox(bench)
-        self._review = Later(lambda: pages.review.ReviewPage(bench, commands))
-        self._activity = Later(lambda: pages.activity.ActivityPage(bench))
-        self._costs = Later(lambda: pages.costs.CostsPage(bench, commands))
-        self._person = Later(lambda: panels.person.PersonPanel(bench, commands))
-        self._chat = Later(lambda: panels.thread.ThreadPanel(bench))
-        self._stack, self.details = QStackedWidget(), QTabWidget()
-        self._place_parts()
-        self._notifier = Notifier(self, bench.tasks)
-        self._connect_parts()
-        self._on_settings_changed()
-        self._on_floors_changed()
+        self.setWindowTitle("dev3d")
+        self.closed = asyncio.Event()
+        self.menus: dict[str, QMenu] = {
+            title: self.menuBar().addMenu(f"&{title}") for title in ("Floor", "Run", "People", "View")
+        }
+        self.docks = {
+            "org": Dock("Org chart", self, least_width=200),
+            "inbox": Dock("Inbox", self),
+            "details": Dock("Details", self, least_width=300),
+        }
+        self._waiting = 0
+        self._foyer, self._middle = foyer, column(foyer)
+        self.setCentralWidget(framed(self._middle))  # for good: the docks would spread into any gap between two
+        self.statusBar().setSizeGripEnabled(False)
+        prepare_for_opengl(self)
+        room = self.screen().availableSize() - _FRAME
+        self.resize(room.boundedTo(_USUAL_SIZE))
+        self.arrange_docks()
 
-    @property
-    def review(self) -> "pages.review.ReviewPage":
-        return self._review.content
-
-    @property
-    def activity(self) -> "pages.activity.ActivityPage":
-        return self._activity.content
-
-    @property
-    def costs(self) -> "pages.costs.CostsPage":
-        return self._costs.content
-
-    @property
-    def person(self) -> "panels.person.PersonPanel":
-        return self._person.content
-
-    @property
-    def chat(self) -> "panels.thread.ThreadPanel":
-        return self._chat.content
-
-    def bring_forward(self, part: str, at: str = "") -> None:
-        if part in _PAGES:
-            self.header.tabs.setCurrentIndex(list(_PAGES).index(part))
-        elif part in _DETAILS:
-            self._show_details(part, at)
-        else:
-            others: dict[str, tuple[Callable[[], object], ...]] = {
-                "brief": (self.bench.stop_replay, self.commands["office"].trigger, lambda: self.office.brief.draft(at)),
-                "note": (self.commands["run"].trigger, self.run.note.setFocus),
-                "org": (self.docks["org"].show, self.org.tree.setFocus),
-                "inbox": (self.docks["inbox"].show, self.inbox.focus_first),
-                "waiting": (self.commands["office"].trigger, self.office.go_to_longest_waiting),
-                "whole_floor": (self.commands["office"].trigger, self.office.see_whole_floor),
-                "layout": (self.arrange_docks,),
-            }
-            for step in others[part]:
-                step()
+    def fill(self, middle: QWidget, status: QWidget, docked: Mapping[str, QWidget]) -> None:
+        """Takes the foyer's place, and has everything laid out before the next frame."""
+        self._foyer.hide()
+        self._foyer.deleteLater()
+        self._middle.addWidget(middle)
+        self.statusBar().addWidget(status, 1)
+        for name, content in docked.items():
+            self.docks[name].hold(content)
+        for part in (middle, status, *docked.values()):
+            part.show()
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
     def arrange_docks(self) -> None:
         for name, dock in self.docks.items():
             dock.setFloating(False)
             self.addDockWidget(Area.LeftDockWidgetArea if name == "org" else Area.RightDockWidgetArea, dock)
-            dock.setVisible(name != "inbox" or bool(self.inbox.requests))
+            dock.setVisible(name != "inbox" or bool(self._waiting))
         widths = [max(232, self.width() // 7), max(340, self.width() // 4)]
         self.resizeDocks([self.docks["org"], self.docks["details"]], widths, Qt.Orientation.Horizontal)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if not self._drawn:
-            self._drawn = True
-            QTimer.singleShot(0, self, self.first_frame.emit)  # by then it has reached the screen
+    def show_waiting(self, requests: int) -> None:
+        self._waiting, dock = requests, self.docks["inbox"]
+        dock.setWindowTitle(f"Inbox ({requests})" if requests else "Inbox")
+        dock.setVisible(bool(requests))
+        self.resizeDocks([dock, self.docks["details"]], [2, 3], Qt.Orientation.Vertical)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         # Left open until the engine has paused its runs. Accepting would let Cmd-Q stop the loop under it.
         event.ignore()
         self.closed.set()
-
-    def _place_parts(self) -> None:
-        middles: list[QWidget] = [self.office, self._review, self._activity, self._costs]
-        for page, title in zip(middles, _PAGES.values(), strict=True):
-            self._stack.addWidget(page)
-            self.header.tabs.addTab(title)
-        sides: list[QWidget] = [self.run, self._person, self._chat]
-        for panel, title in zip(sides, _DETAILS.values(), strict=True):
-            self.details.addTab(panel, title)
-        self.details.setAccessibleName("Details")
-        middle = column(self.header, self.notices, self._stack, gap=6, margin=GAP, grow=self._stack)
-        self.setCentralWidget(framed(middle))
-        self.statusBar().addWidget(Status(self.bench), 1)
-        self.statusBar().setSizeGripEnabled(False)
-        self.docks = {
-            "org": Dock("Org chart", self.org, self),
-            "inbox": Dock("Inbox", self.inbox, self),
-            "details": Dock("Details", framed(column(self.details), "panel"), self),
-        }
-        self.org.setMinimumWidth(200)
-        self.details.setMinimumWidth(300)
-        room = self.screen().availableSize() - _FRAME
-        self.resize(room.boundedTo(_USUAL_SIZE))
-        self.arrange_docks()
-
-    def _connect_parts(self) -> None:
-        bench = self.bench
-        bench.wants.connect(self.bring_forward)
-        bench.asked.connect(self._notifier.notify)
-        bench.floors_changed.connect(self._on_floors_changed)
-        bench.settings_changed.connect(self._on_settings_changed)
-        QGuiApplication.styleHints().colorSchemeChanged.connect(self._on_settings_changed)
-        if isinstance(application := QGuiApplication.instance(), QGuiApplication):
-            application.applicationStateChanged.connect(self._on_application_state)
-        self.header.tabs.currentChanged.connect(self._on_page_chosen)
-        self.inbox.counted.connect(self._on_inbox_counted)
-        self.org.hire_wanted.connect(self.commands["hire"].trigger)
-        self.org.menu_wanted.connect(lambda at: self.commands.menus["People"].popup(at))
-
-    def _show_details(self, part: str, at: str) -> None:
-        self.docks["details"].show()
-        if part == "person" and at and self.details.currentWidget() is self._chat:
-            return  # picking someone else goes to their thread
-        self.details.setCurrentIndex(list(_DETAILS).index(part))
-        if part == "thread":
-            self.chat.setFocus()
-        if at and part != "person":
-            panel = self.run if part == "run" else self.chat
-            panel.refresh()
-            panel.transcript.go_to_turn(at)
-
-    def _on_page_chosen(self, number: int) -> None:
-        self._stack.setCurrentIndex(number)
-        self.bench.page = list(_PAGES)[number]
-        self.bench.touch()
-
-    def _on_application_state(self, state: Qt.ApplicationState) -> None:
-        if state == Qt.ApplicationState.ApplicationActive:
-            self.bench.catch_up()
-
-    def _on_inbox_counted(self, waiting: int) -> None:
-        dock = self.docks["inbox"]
-        dock.setWindowTitle(f"Inbox ({waiting})" if waiting else "Inbox")
-        dock.setVisible(bool(waiting))
-        self.resizeDocks([dock, self.docks["details"]], [2, 3], Qt.Orientation.Vertical)
-
-    def _on_floors_changed(self) -> None:
-        opened = self.bench.current
-        self.setWindowTitle(f"{opened.state.name}{' (demo)' * opened.floor.demo} – dev3d" if opened else "dev3d")
-
-    def _on_settings_changed(self) -> None:
-        apply_theme(self.bench.engine.models.settings.theme)
-        self.office.follow_settings()
-        self.bench.touch()

@@ -27,12 +27,12 @@ COMMANDS = (
 )  # fmt: skip
 # Each page, and what shows that it has filled.
 PAGES = {
-    "review": lambda window: window.review.diff.rows,
-    "activity": lambda window: window.activity.feed.rows,
-    "costs": lambda window: window.costs.chart,
-    "person": lambda window: window.person.details.toPlainText(),
-    "thread": lambda window: window.chat.transcript.toPlainText(),
-    "office": lambda window: True,
+    "review": lambda interior: interior.review.diff.rows,
+    "activity": lambda interior: interior.activity.feed.rows,
+    "costs": lambda interior: interior.costs.chart,
+    "person": lambda interior: interior.person.details.toPlainText(),
+    "thread": lambda interior: interior.chat.transcript.toPlainText(),
+    "office": lambda interior: True,
 }
 DIALOGS = ("jump", "settings", "extensions", "pipelines", "edit_person", "route")
 
@@ -69,15 +69,15 @@ async def pages(project):
     figures = {}
     async with at_the_window(project) as user:
         user.bench.selected = "ceo"
-        user.window.commands.refresh()
+        user.interior.commands.refresh()
         await asyncio.sleep(2)
         for name in (*PAGES, *DIALOGS):
             over = asyncio.Event()
             watching = asyncio.create_task(loop_delays_ms(over.is_set))
             await asyncio.sleep(0)
             began = time.perf_counter()
-            user.window.commands[name].trigger()
-            await user.sees(lambda name=name: PAGES[name](user.window) if name in PAGES else user.dialogs)
+            user.interior.commands[name].trigger()
+            await user.sees(lambda name=name: PAGES[name](user.interior) if name in PAGES else user.dialogs)
             filled = time.perf_counter() - began
             await asyncio.sleep(0.7)
             over.set()

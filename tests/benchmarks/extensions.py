@@ -36,20 +36,18 @@ id = "ask-{n}"
 description = "Ask an expert."
 stages = [{{ kind = "research", owners = ["expert-{n}"] }}]
 """
-FIRST_FRAME = """
-import os
+FILLED_WINDOW = """
+import os, pathlib
 from dev3d_desktop.ui.application import create_application
-create_application()
-from dev3d_desktop.engine.facade import Engine
-from dev3d_desktop.ui.main import open_window
 from dev3d_desktop.ui.loop import run_on_qt_loop
-import asyncio, pathlib
+from dev3d_desktop.ui.main import open_window
 
 async def main():
-    async with open_window(Engine(attended=True), pathlib.Path()) as window:
-        window.first_frame.connect(lambda: os._exit(0))
-        await asyncio.Event().wait()
+    async with open_window(pathlib.Path()) as interior:
+        interior.window.repaint()
+        os._exit(0)
 
+create_application()
 run_on_qt_loop(main())
 """
 
@@ -67,8 +65,8 @@ def enter(studio):
     os.environ.update(DEV3D_HOME=str(studio.home), DEV3D_SKILLS=str(studio.home / "skills"))
 
 
-def to_first_frame(studio):
-    subprocess.run([sys.executable, "-c", FIRST_FRAME], cwd=studio.project, check=True, timeout=60)
+def to_filled_window(studio):
+    subprocess.run([sys.executable, "-c", FILLED_WINDOW], cwd=studio.project, check=True, timeout=60)
     return time.monotonic()
 
 
@@ -107,7 +105,7 @@ def main(rounds=15):
         install(homes[1])
         with Studio(homes[0], Path(scratch, "a")) as bare, Studio(homes[1], Path(scratch, "b")) as full:
             ratios = {}
-            for until in (to_first_frame, to_listing, to_first_request):
+            for until in (to_filled_window, to_listing, to_first_request):
                 pairs = [(seconds(until, bare), seconds(until, full)) for _ in range(rounds + 1)][1:]
                 without, loaded = (statistics.median(column) for column in zip(*pairs, strict=True))
                 ratios[until.__name__] = round(loaded / without, 2)

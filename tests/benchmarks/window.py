@@ -56,7 +56,7 @@ async def streams(user):
     engine, opened = user.bench.engine, user.bench.current
     user.bench.select(SPEAKERS[0])
     await user.presses("Ctrl+M")
-    user.window.office.view.pacer.start()
+    user.interior.office.view.pacer.start()
     p99 = {}
     for name, text in (("streaming", "Go on"), ("alone", "Stay quiet")):
         threads = [await engine.threads.send(opened.floor, speaker, text) for speaker in SPEAKERS]
@@ -67,7 +67,7 @@ async def streams(user):
         assert sum(len(each.text.split()) > 2400 for each in opened.streams.values()) == 4 * (name == "streaming")
         for thread in threads:
             await engine.runs.cancel(thread)
-    user.window.office.view.pacer.stop()
+    user.interior.office.view.pacer.stop()
     ratio = p99["streaming"] / p99["alone"]
     return {"loop_p99_alone_ms": p99["alone"], "loop_p99_streaming_ms": p99["streaming"], "streaming_over_alone": ratio}
 
@@ -88,13 +88,13 @@ async def histories(user):
     from dev3d_desktop.domain import events as ev
     from dev3d_desktop.domain.run_state import RunState
 
-    window, state, figures = user.window, user.bench.state, {}
+    interior, state, figures = user.interior, user.bench.state, {}
     await user.presses("Ctrl+3")
     for length in (1000, 100_000):
         state.run = RunState.of("feed", [ev.RunSteered(note=f"Note number {number}") for number in range(length)])
         user.bench.touch()
-        await user.sees(lambda length=length: len(window.activity.feed.rows) == length)
-        figures[f"feed_{length}_ms"] = scrolling_ms(window.activity.feed)
+        await user.sees(lambda length=length: len(interior.activity.feed.rows) == length)
+        figures[f"feed_{length}_ms"] = scrolling_ms(interior.activity.feed)
     state.run = None
     await user.presses("Ctrl+1")
     thread_id = user.bench.engine.threads.id_of(user.bench.current.floor, SPEAKERS[0])
@@ -107,9 +107,9 @@ async def histories(user):
             events += [each.model_copy(update=own) for each in (turn.started, turn.finished)]
         state.runs[thread_id] = RunState.of(thread_id, events)
         user.bench.touch()
-        await user.reads(window.chat.transcript, f"Answer {length // 2 - 1}.")
+        await user.reads(interior.chat.transcript, f"Answer {length // 2 - 1}.")
         await asyncio.sleep(0.3)
-        figures[f"thread_{length}_ms"] = scrolling_ms(window.chat.transcript)
+        figures[f"thread_{length}_ms"] = scrolling_ms(interior.chat.transcript)
     figures["feed_100000_over_1000"] = figures["feed_100000_ms"] / figures["feed_1000_ms"]
     figures["thread_2000_over_20"] = figures["thread_2000_ms"] / figures["thread_20_ms"]
     return figures
@@ -122,10 +122,10 @@ async def long_diff(user):
     (copy / "A.py").write_text("".join(f"value_{number} = compute({number}, 'text')\n" for number in range(20_000)))
     await asyncio.sleep(0.3)
     began = time.perf_counter()
-    measuring = asyncio.create_task(loop_delays_ms(lambda: len(user.window.review.diff.rows) > 20_000 and shown))
+    measuring = asyncio.create_task(loop_delays_ms(lambda: len(user.interior.review.diff.rows) > 20_000 and shown))
     shown = False
     await user.presses("Ctrl+2")
-    await user.sees(lambda: len(user.window.review.diff.rows) > 20_000)
+    await user.sees(lambda: len(user.interior.review.diff.rows) > 20_000)
     seconds = time.perf_counter() - began
     await asyncio.sleep(0.3)
     shown = True

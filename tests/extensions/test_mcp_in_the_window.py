@@ -5,7 +5,6 @@ import json
 import sys
 
 from dev3d_desktop.domain.settings import RunOptions
-from dev3d_desktop.engine.facade import Engine
 from dev3d_desktop.ui.loop import run_on_qt_loop
 from dev3d_desktop.ui.main import open_window
 from tests.support.model_server import call
@@ -20,9 +19,9 @@ def test_an_employee_calls_the_reference_server_and_it_is_gone_after_quit(on_the
     studio.script([call("git__git_log", repo_path=str(repository)), FIX, DONE])
 
     async def use_the_window():
-        engine = Engine(attended=True)
-        questions = questions_of(engine)
-        async with open_window(engine, studio.project):
+        async with open_window(studio.project) as interior:
+            engine = interior.bench.engine
+            questions = questions_of(engine)
             floor = await engine.floors.open(studio.project)
             await engine.extensions.add_servers(json.dumps({"mcpServers": {"git": server}}))
             await engine.extensions.grant(floor, "backend-dev-1", "git", ["git_log"])

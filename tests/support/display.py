@@ -7,13 +7,13 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def virtual_display(size="2880x1620"):
+def virtual_display(size="2880x1620", options=()):
     if sys.platform != "linux":
         yield
         return
     ready, announce = os.pipe()
     command = ["Xvfb", "-displayfd", str(announce), "-screen", "0", f"{size}x24", "-nolisten", "tcp", "-noreset"]
-    server = subprocess.Popen(command, pass_fds=[announce], stderr=subprocess.DEVNULL)
+    server = subprocess.Popen([*command, *options], pass_fds=[announce], stderr=subprocess.DEVNULL)
     os.close(announce)
     try:
         with os.fdopen(ready) as number:

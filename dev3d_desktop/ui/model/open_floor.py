@@ -1,6 +1,9 @@
 """A floor while it is open in the window."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.changes import RunSummary
@@ -50,6 +53,17 @@ class OpenFloor:
     def waiting(self) -> list[ev.Asked]:
         runs = [run for run in self.state.runs.values() if run.id in self.live or self.can_resume(run)]
         return [asked for run in runs for asked in run.waiting.values()]
+
+    @property
+    def unsent(self) -> dict[str, object]:
+        """What the user has written and not yet sent, as JSON can hold it."""
+        queue = [(each.text, each.options.model_dump(mode="json", exclude_none=True)) for each in self.queue]
+        return {"draft": self.draft, "queue": queue}
+
+    def restore_unsent(self, kept: Mapping[str, Any]) -> None:
+        with suppress(KeyError, TypeError, ValueError):  # nothing was kept, or its file was edited
+            self.draft = str(kept["draft"])
+            self.queue = [QueuedBrief(str(text), RunOptions(**options)) for text, options in kept["queue"]]
 
     def status_of(self, run: RunState) -> str:
         if run.status != "running" or run.id in self.live:

@@ -21,7 +21,7 @@ def opengl_fault() -> str:
     return ""
 
 
-def prepare_for_opengl(site: QWidget) -> None:
-    """Call before the window shows. Qt would otherwise destroy and remake it when an OpenGL widget joins `site`."""
+def prepare_for_opengl(window: QWidget) -> None:
+    """Call before the window shows. Qt would otherwise destroy and remake it when an OpenGL widget joins it."""
     if not opengl_fault():
-        QOpenGLWidget(site).hide()
+        QOpenGLWidget(window).hide()

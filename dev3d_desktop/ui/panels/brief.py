@@ -11,11 +11,11 @@ from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.ui.kit.forms import as_options, retitled, validated
 from dev3d_desktop.ui.kit.layouts import GAP, column, framed, row
 from dev3d_desktop.ui.kit.theme import set_look
-from dev3d_desktop.ui.kit.widgets import Choice, Elided, button, icon_button, label, line_edit
+from dev3d_desktop.ui.kit.widgets import Elided, button, icon_button, label
 from dev3d_desktop.ui.kit.words import dotted, tooltip
 from dev3d_desktop.ui.model.open_floor import OpenFloor, QueuedBrief
 from dev3d_desktop.ui.model.workbench import Workbench
-from dev3d_desktop.ui.panels.mentions import MentionEditor
+from dev3d_desktop.ui.panels.brief_form import HINT, BriefForm
 from dev3d_desktop.ui.panels.panel import Panel
 
 _TYPING_PAUSE_MS = 400
@@ -23,30 +23,21 @@ _DEMO_HINT = "The demo's replies are scripted; its router, tools and checks are 
 
 
 class BriefBox(Panel):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, form: BriefForm) -> None:
         super().__init__(bench)
         set_look(self, "card")
-        self.editor = MentionEditor("Brief")
-        self.pipeline, self.model = Choice("Pipeline"), Choice("Model")
-        self.budget, self.minutes = line_edit("Budget in dollars"), line_edit("Time limit in minutes", "no time limit")
-        self.budget.setFixedWidth(104)
-        self.minutes.setFixedWidth(104)
-        self.start = button("Start", self._on_start, "primary")
-        self.outlook = Elided("faint")
+        self.form, self.editor = form, form.editor
         self.queue = Queue(bench)
-        options = row(self.pipeline, self.model, self.budget, self.minutes, self.start, gap=6)
-        for stretchy in (0, 1):
-            options.setStretch(stretchy, 1)
-        self.setLayout(column(self.queue, self.editor, options, self.outlook, gap=6, margin=GAP))
-        self.setFocusProxy(self.editor)
+        self.setLayout(column(self.queue, form, gap=6, margin=GAP))
+        self.setFocusProxy(form)
         self._floor: OpenFloor | None = None
         self._outlook_of: object = None
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._look_ahead)
-        for edit in (self.editor.textChanged, self.budget.textChanged, self.pipeline.activated, self.model.activated):
+        for edit in (self.editor.textChanged, form.budget.textChanged, form.pipeline.activated, form.model.activated):
             edit.connect(lambda *_: self._pause.start())
         self.editor.textChanged.connect(self._on_typed)
-        self.editor.submitted.connect(self._on_start)
+        form.submitted.connect(self._on_start)
         self.editor.files_wanted.connect(lambda: bench.tasks.spawn(self._offer_files(), replacing=self.editor))
 
     def draft(self, text: str) -> None:
@@ -57,50 +48,50 @@ class BriefBox(Panel):
     def refresh(self) -> None:
         if not (opened := self.bench.current):
             return
-        floor, catalog = opened.floor, self.bench.catalog
+        form, floor, catalog = self.form, opened.floor, self.bench.catalog
         if opened is not self._floor:
             self._floor = opened
-            self.editor.setPlainText(opened.draft)
+            form.show_draft(opened.draft)
         self.editor.setReadOnly(floor.demo)
-        hint = "What should the company do? Name a file with @. Enter starts it."
-        self.editor.setPlaceholderText(_DEMO_HINT if floor.demo else hint)
+        self.editor.setPlaceholderText(_DEMO_HINT if floor.demo else HINT)
         others = [each for each in floor.pipelines if each != floor.settings.pipeline]
-        self.pipeline.offer([(name, f"{name} pipeline") for name in (floor.settings.pipeline, *others)])
+        form.pipeline.offer([(name, f"{name} pipeline") for name in (floor.settings.pipeline, *others)])
         usable = [model.id for model in catalog.routable] if catalog and not floor.demo else []
-        self.model.offer(as_options(usable, "any model"))
-        self.budget.setPlaceholderText(f"up to {dollars(floor.settings.budget_usd)}")
-        self.start.setText("Queue" if opened.busy and not floor.demo else "Start")
-        self.start.setEnabled(not (floor.demo and opened.busy))
+        form.model.offer(as_options(usable, "any model"))
+        form.budget.setPlaceholderText(f"up to {dollars(floor.settings.budget_usd)}")
+        form.start.setText("Queue" if opened.busy and not floor.demo else "Start")
+        form.start.setEnabled(not (floor.demo and opened.busy))
         if (basis := (floor, catalog, opened.busy)) != self._outlook_of:
             self._outlook_of = basis
             self._pause.start()
 
     def _options(self) -> RunOptions:
-        typed = {"budget_usd": self.budget.text().strip(" $"), "minutes": self.minutes.text().strip()}
-        chosen = {"pipeline": self.pipeline.value, "model": self.model.value, **typed}
+        form = self.form
+        typed = {"budget_usd": form.budget.text().strip(" $"), "minutes": form.minutes.text().strip()}
+        chosen = {"pipeline": form.pipeline.value, "model": form.model.value, **typed}
         try:
             return validated(RunOptions, {name: value for name, value in chosen.items() if value})
         except UserError as refusal:
             raise UserError(retitled(str(refusal), {"budget_usd": "Budget", "minutes": "Time limit"})) from refusal
 
     def _look_ahead(self) -> None:
-        self.bench.tasks.spawn(self._forecast(), self.outlook.setText, replacing=self)
+        self.bench.tasks.spawn(self._forecast(), self.form.outlook.setText, replacing=self)
 
     async def _forecast(self) -> None:
         if not (opened := self.bench.current):
             return
-        floor, engine = opened.floor, self.bench.engine
-        if pipeline := floor.pipelines.get(self.pipeline.value):
-            self.pipeline.setToolTip(tooltip(pipeline.description))
+        form, floor, engine = self.form, opened.floor, self.bench.engine
+        if pipeline := floor.pipelines.get(form.pipeline.value):
+            form.pipeline.setToolTip(tooltip(pipeline.description))
         checks = "; ".join(map(str, await engine.floors.checks(floor)))
         check = f"Check: {checks}" if checks else "No check found, so nothing can be verified"
-        self.outlook.setText(self.outlook.text() if self.outlook.text().startswith(check) else check)
-        if floor.demo or (self.bench.catalog and self.model.count() > 1):
+        form.outlook.setText(form.outlook.text() if form.outlook.text().startswith(check) else check)
+        if floor.demo or (self.bench.catalog and form.model.count() > 1):
             try:
                 forecast = str(await engine.insights.forecast(floor, self.editor.text, self._options()))
             except UserError as refusal:
                 forecast = str(refusal)
-            self.outlook.setText(dotted(check, forecast))
+            form.outlook.setText(dotted(check, forecast))
 
     async def _offer_files(self) -> None:
         if opened := self.bench.current:
@@ -114,7 +105,7 @@ class BriefBox(Panel):
             self._floor.draft = self.editor.text
 
     def _on_start(self) -> None:
-        if (opened := self.bench.current) and self.start.isEnabled():
+        if (opened := self.bench.current) and self.form.start.isEnabled():
             submit = partial(self._submit, opened)
             self.bench.tasks.spawn(submit("The demo") if opened.floor.demo else self.editor.hand_over(submit))
 

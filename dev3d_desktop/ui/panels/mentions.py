@@ -17,8 +17,8 @@ _KEYS_OF_THE_LIST = (*ENTER_KEYS, Qt.Key.Key_Tab, Qt.Key.Key_Escape)
 class MentionEditor(Composer):
     files_wanted = Signal()
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
+    def __init__(self, name: str, hint: str) -> None:
+        super().__init__(name, hint)
         self._files = QStringListModel(self)
 
     @cached_property

@@ -15,7 +15,7 @@ SPEECHES = 4
 
 async def photograph(file):
     async with at_the_window(demo=True, size=(1600, 900), still=False) as user:
-        view = user.window.office.view
+        view = user.interior.office.view
         await user.sees(lambda: user.bench.run and len(user.bench.run.spoken) >= SPEECHES)
         view.pacer.stop()
         # No await from here on, so the run holds still while everyone reaches their seat.

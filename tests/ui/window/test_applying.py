@@ -15,19 +15,19 @@ async def test_a_conflict_writes_nothing_and_is_got_past_by_redoing_the_change(p
         await user.sees_the_run("Done, verified")
         (project / "calc.py").write_text(mine := BROKEN.replace("-", "*"))
         await user.presses("Ctrl+Shift+A")
-        await user.reads(user.window.notices.message.text, "Nothing was written")
+        await user.reads(user.interior.notices.message.text, "Nothing was written")
         assert (project / "calc.py").read_text() == mine
         await user.clicks("Redo it on my current files")
         await user.sees(lambda: user.bench.run.follow_ups and user.bench.run.verified)
         await user.presses("Ctrl+Shift+A")
-        await user.reads(user.window.run.transcript, "You applied the change to calc.py.")
+        await user.reads(user.interior.run.transcript, "You applied the change to calc.py.")
         assert (project / "calc.py").read_text() == FIXED
 
 
 async def test_one_file_is_applied_and_the_result_is_checked(project, server, script):
     script.build = [FIX, call("write_file", path="NOTES.md", content="Adds.\n"), say("Done.")]
     async with at_the_window(project) as user:
-        files, message = user.window.review.files, user.window.notices.message.text
+        files, message = user.interior.review.files, user.interior.notices.message.text
         await user.starts("Fix add")
         await user.sees_the_run("Done, verified")
         await user.clicks("Review the change")
@@ -48,7 +48,7 @@ async def test_one_file_is_applied_and_the_result_is_checked(project, server, sc
         await user.clicks("Discard…")
         await user.dialog("Discard")
         await user.finishes("Discard")
-        await user.reads(user.window.run.facts, "applied, copy discarded")
+        await user.reads(user.interior.run.facts, "applied, copy discarded")
 
 
 async def test_a_change_is_committed_on_a_new_branch(project, server):
@@ -64,7 +64,7 @@ async def test_a_change_is_committed_on_a_new_branch(project, server):
         await user.jumps_to("commit it on a new branch")
         await user.types("New branch", "sums", await user.dialog("new branch"))
         await user.finishes("Commit")
-        await user.reads(user.window.notices.message.text, "verified change on the branch sums")
+        await user.reads(user.interior.notices.message.text, "verified change on the branch sums")
     assert (git("show", "sums:calc.py"), (project / "calc.py").read_text()) == (FIXED, BROKEN)
 
 
@@ -75,7 +75,7 @@ async def test_edits_to_tests_are_accepted(project, server, script):
         await user.starts("Fix add")
         await user.sees_the_run("Done, not verified")
         await user.clicks("Review the change")
-        await user.reads(user.window.review.verdict, "test_calc.py")
+        await user.reads(user.interior.review.verdict, "test_calc.py")
         await user.clicks("Accept test edits")
         await user.sees_the_run("Done, verified")
 
@@ -83,7 +83,7 @@ async def test_edits_to_tests_are_accepted(project, server, script):
 async def test_with_no_check_left_to_run_nothing_is_said_to_pass(project, server):
     (project / "Makefile").unlink()
     async with at_the_window(project) as user:
-        message = user.window.notices.message.text
+        message = user.interior.notices.message.text
         await user.bench.set_for_floor(user.bench.current, {"checks": [{"command": "python3 -B check.py"}]})
         await user.starts("Fix add")
         await user.sees_the_run("Done, verified")

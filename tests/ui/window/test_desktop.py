@@ -25,7 +25,7 @@ from tests.ui.window.user import at_the_window
 async def main():
     async with at_the_window() as user:
         for dark in (True, False):
-            await user.sees(lambda: colours().dark == bool(user.window.office.view.scene.theme.night) == dark)
+            await user.sees(lambda: colours().dark == bool(user.interior.office.view.scene.theme.night) == dark)
             print("dark" if dark else "light", flush=True)
 
 create_application()

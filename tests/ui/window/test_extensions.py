@@ -62,7 +62,7 @@ async def test_a_fact_is_written_reaches_a_turn_and_is_deleted(project, server):
                 await user.starts("Fix the subtraction bug")
                 await user.sees_the_run("Done, verified")
                 await user.clicks_in_org_chart("backend-dev-1")
-                await user.reads(user.window.person.details, "debugging")
+                await user.reads(user.interior.person.details, "debugging")
         assert "Subtraction lives in calc" in server.requests[0].prompt
         await user.clicks_row(page.facts.table, lambda fact: True)
         await user.clicks("Delete…", page)

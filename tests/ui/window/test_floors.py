@@ -7,15 +7,14 @@ import sys
 import time
 from contextlib import closing
 
-from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 
 from dev3d_desktop.ui.kit.theme import colours
-from dev3d_desktop.ui.main import run_window
 from tests.support.model_server import ModelServer
 from tests.ui.window.sample import make_project
-from tests.ui.window.user import User, at_the_window
+from tests.ui.window.user import at_the_window
 
 
 async def test_the_first_run_explains_itself_and_notices_a_late_server(home, project, script):
@@ -23,7 +22,7 @@ async def test_the_first_run_explains_itself_and_notices_a_late_server(home, pro
     port = server.server_port
     server.server_close()
     async with at_the_window() as user:
-        welcome = user.window.office.welcome
+        welcome = user.interior.office.welcome
         await user.reads(welcome.found, "In LM Studio")
         with ModelServer(script, port=port):
             await user.reads(welcome.found, "Found box, with 1 model: coder")
@@ -35,9 +34,9 @@ async def test_the_first_run_explains_itself_and_notices_a_late_server(home, pro
 
 async def test_the_demo_is_badged_then_replayed_searched_and_exported(tmp_path):
     async with at_the_window() as user:
-        window, bench = user.window, user.bench
+        interior, bench = user.interior, user.bench
         await user.clicks("Watch the demo")
-        await user.reads(window.header.badge, "Demo: no model")
+        await user.reads(interior.header.badge, "Demo: no model")
         await user.sees_the_run("Done, verified")
         live, spent = bench.state, bench.run.spent_usd
         assert all(person.status == "idle" for person in live.people.values())
@@ -46,18 +45,18 @@ async def test_the_demo_is_badged_then_replayed_searched_and_exported(tmp_path):
         slider = await user.finds("Position in the run")
         await user.chooses("Speed", "16")
         await user.sees(lambda: any(person.meetings for person in bench.state.people.values()))
-        assert window.office.view.scene.storey.state is bench.state is not live
+        assert interior.office.view.scene.storey.state is bench.state is not live
         QTest.keyClick(slider, Qt.Key.Key_Home)
-        await user.sees(lambda: "Tomas" not in window.run.transcript.toPlainText())
+        await user.sees(lambda: "Tomas" not in interior.run.transcript.toPlainText())
         await user.sees_the_run("Running")
-        assert not window.commands["apply"].isEnabled()
+        assert not interior.commands["apply"].isEnabled()
         QTest.keyClick(slider, Qt.Key.Key_End)
         await user.sees_the_run("Done, verified")
         await user.clicks("Back to live")
         assert round(sum(person.spent_usd for person in bench.state.people.values()), 9) == round(spent, 9)
 
         await user.presses("Ctrl+3")
-        feed, timeline = window.activity.feed, window.activity.timeline
+        feed, timeline = interior.activity.feed, interior.activity.timeline
         await user.sees(lambda: {line.kind for line in feed.rows} == {"work", "talk", "tools", "attention"})
         await user.clicks("Talk")
         assert {line.kind for line in feed.rows} == {"talk"}
@@ -66,8 +65,8 @@ async def test_the_demo_is_badged_then_replayed_searched_and_exported(tmp_path):
         assert {line.text.partition(":")[0] for line in feed.rows} == {"Running the check"}
         box, first = timeline.bars()[0]
         QTest.mouseClick(timeline, Qt.MouseButton.LeftButton, pos=box.center().toPoint())
-        await user.reads(window.run.transcript, first.started.purpose)
-        assert window.run.transcript.verticalScrollBar().value() < 400
+        await user.reads(interior.run.transcript, first.started.purpose)
+        assert interior.run.transcript.verticalScrollBar().value() < 400
 
         await user.jumps_to("export markdown")
         await user.picks_path("Export", tmp_path / "run.md")
@@ -88,7 +87,7 @@ async def test_floors_work_side_by_side_and_are_remembered(project, server, scri
         await user.picks_path("Open a project", other)
         await user.sees(lambda: user.window.windowTitle().startswith("other"))
         assert user.bench.run is None
-        assert len(user.window.office.view.scene.storeys) == 2
+        assert len(user.interior.office.view.scene.storeys) == 2
         script.go.set()
         await user.sees(lambda: user.bench.floors[0].state.run.verified)
         await user.presses("Ctrl+Tab")
@@ -106,21 +105,9 @@ async def test_floors_work_side_by_side_and_are_remembered(project, server, scri
         await user.finds("Watch the demo")
 
 
-def test_the_window_opens_before_the_office_or_the_run_machinery_is_loaded(project):
-    code = """
-import os, sys
-from dev3d_desktop.ui import main
-main._settle_in = lambda *_: (print(*sys.modules, flush=True), os._exit(0))
-main.run_window(main.Path(sys.argv[1]), False)
-"""
-    loaded = subprocess.check_output([sys.executable, "-c", code, project], text=True).split()
-    assert "dev3d_desktop.ui.panels.brief" in loaded
-    assert not {"numpy", "OpenGL", "pyqtgraph", "httpx2", "dev3d_desktop.engine.turn"} & set(loaded)
-
-
 async def test_a_missing_folder_is_explained(tmp_path):
     async with at_the_window(tmp_path / "gone") as user:
-        await user.reads(user.window.notices.message.text, "is not a folder")
+        await user.reads(user.interior.notices.message.text, "is not a folder")
 
 
 async def test_appearance_changes_at_once(home, project, server):
@@ -131,9 +118,9 @@ async def test_appearance_changes_at_once(home, project, server):
         await user.chooses("Theme", "dark", settings)
         await user.clicks("Reduced motion: people and the camera arrive at once and hold still", settings)
         await user.finishes("Save")
-        scene = user.window.office.view.scene
+        scene = user.interior.office.view.scene
         assert scene.reduced_motion and scene.theme.night
-        assert user.window.org.grab().toImage().pixelColor(2, 2).name() == colours().panel == "#252429"
+        assert user.interior.org.grab().toImage().pixelColor(2, 2).name() == colours().panel == "#252429"
         assert 'theme = "dark"' in (home / "config.toml").read_text()
 
 
@@ -149,15 +136,16 @@ async def test_an_unexpected_error_is_shown(project):
 
 async def test_the_office_keeps_its_picture_while_a_dock_floats(project):
     async with at_the_window(project, still=False) as user:
-        window, renderer = user.window, user.window.office.view.canvas.renderer
-        width = window.office.width()
+        interior, window = user.interior, user.window
+        renderer = interior.office.view.canvas.renderer
+        width = interior.office.width()
         await user.clicks("Float or dock: Details")
-        await user.sees(lambda: window.office.width() > width)
+        await user.sees(lambda: interior.office.width() > width)
         await user.returns_to(window)
         await user.jumps_to("put the docks back")
         await user.sees(lambda: not window.docks["details"].isFloating())
-        assert window.office.view.canvas.renderer is renderer
-        picture = window.office.view.canvas.grabFramebuffer()
+        assert interior.office.view.canvas.renderer is renderer
+        picture = interior.office.view.canvas.grabFramebuffer()
         assert len({picture.pixel(x, picture.height() // 2) for x in range(picture.width())}) > 50
 
 
@@ -171,31 +159,12 @@ async def test_what_a_menu_covered_is_drawn_again(project):
         return seen == own
 
     async with at_the_window(project) as user:
-        org, menu = user.window.org, user.window.commands.menus["Run"]
+        org, menu = user.interior.org, user.window.menus["Run"]
         await user.sees(lambda: "offline" in org.items["ceo"].text(0) and is_on_screen(org))
         menu.popup(org.mapToGlobal(QPoint(20, 40)))
         await user.sees(lambda: not is_on_screen(org))
         menu.close()
         await user.sees(lambda: is_on_screen(org))
-
-
-def test_broken_settings_are_explained_and_left_alone(home, qapp):
-    (home / "config.toml").write_text("discovr = false\n")
-    read = []
-
-    def read_and_close():
-        for dialog in [
-            each for each in qapp.topLevelWidgets() if each.isVisible() and "cannot start" in each.windowTitle()
-        ]:
-            read.append(User.text_of(dialog))
-            QTest.keyClick(dialog, Qt.Key.Key_Escape)
-
-    reader = QTimer(interval=20, timeout=read_and_close)
-    reader.start()
-    assert run_window(None, False) == 2
-    reader.stop()
-    assert "did you mean 'discover'?" in read[0]
-    assert (home / "config.toml").read_text() == "discovr = false\n"
 
 
 def test_the_process_stops_cleanly_with_its_run_paused(home):

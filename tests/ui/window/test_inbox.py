@@ -24,7 +24,7 @@ async def test_an_approval_waits_across_a_restart_and_is_remembered(project, rem
         assert user.bench.state.people["backend-dev-1"].status == "blocked"
     assert not remote_server.requests
     async with at_the_window() as user:
-        await user.reads(user.window.notices.standing.text, "“Fix add” was paused")
+        await user.reads(user.interior.notices.standing.text, "“Fix add” was paused")
         await user.clicks("Always allow")
         await user.sees_the_run("Done, verified")
         await user.sees(user.window.docks["inbox"].isHidden)
@@ -36,7 +36,7 @@ async def test_an_approval_waits_across_a_restart_and_is_remembered(project, rem
 
 async def test_a_double_click_does_not_allow_the_next_floors_request(project, remote_server, tmp_path):
     async with at_the_window(project) as user:
-        requests = user.window.inbox.requests
+        requests = user.interior.inbox.requests
         await user.starts("Fix add")
         await user.finds("Allow")
         await user.bench.open_floor(make_project(tmp_path / "other"))
@@ -44,7 +44,7 @@ async def test_a_double_click_does_not_allow_the_next_floors_request(project, re
         await user.sees(lambda: len(requests) == 2)
         first, second = requests.values()
         enabled = []
-        user.window.inbox.counted.connect(
+        user.interior.inbox.counted.connect(
             lambda _: enabled.extend(b.isEnabled() for b in second.findChildren(QPushButton))
         )
         await user.clicks("Allow", first)
@@ -84,6 +84,6 @@ def killed_run(project, server, script):
 async def test_a_run_that_was_killed_is_offered_again(project, killed_run):
     async with at_the_window(project) as user:
         await user.sees_the_run("Interrupted")
-        await user.clicks("Resume", user.window.notices)
+        await user.clicks("Resume", user.interior.notices)
         await user.sees_the_run("Done, verified")
-        await user.sees(user.window.notices.standing.isHidden)
+        await user.sees(user.interior.notices.standing.isHidden)

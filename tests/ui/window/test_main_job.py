@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from dev3d_desktop.home import Home
 from tests.support.model_server import call, say
 from tests.ui.window.sample import BROKEN, FIXED
 from tests.ui.window.user import at_the_window
@@ -13,48 +14,48 @@ BUILDER = "backend-dev-1"
 async def test_a_brief_is_watched_questioned_and_applied(project, server, script):
     script.go.clear()
     async with at_the_window(project, still=False) as user:
-        window = user.window
+        interior, window = user.interior, user.window
         assert "dev3d" in window.windowTitle()
         assert window.size().toTuple() == (1280, 720)
-        office = window.office.view.size()
+        office = interior.office.view.size()
         assert all(
             office.width() * office.height() > 1.3 * d.width() * d.height()
             for d in window.docks.values()
             if d.isVisible()
         )
-        await user.reads(window.office.brief.outlook, "Check: make test · $")
+        await user.reads(interior.office.brief.form.outlook, "Check: make test · $")
 
         await user.starts("Fix add")
-        await user.sees(lambda: "thinking" in window.org.items[BUILDER].text(0))
-        assert window.office.view.scene.storey.state.people[BUILDER].status == "thinking"
+        await user.sees(lambda: "thinking" in interior.org.items[BUILDER].text(0))
+        assert interior.office.view.scene.storey.state.people[BUILDER].status == "thinking"
         script.go.set()
         await user.sees_the_run("Done, verified")
-        await user.sees(lambda: "idle" in window.org.items[BUILDER].text(0))
-        await user.reads(window.run.transcript, "The sign was wrong.")
+        await user.sees(lambda: "idle" in interior.org.items[BUILDER].text(0))
+        await user.reads(interior.run.transcript, "The sign was wrong.")
 
         await user.clicks_avatar(BUILDER)
-        await user.reads(window.person.details, "task 'coding' maps to standard")
-        await user.reads(window.person.details, "chose")
-        assert window.org.tree.selectedItems() == [window.org.items[BUILDER]]
+        await user.reads(interior.person.details, "task 'coding' maps to standard")
+        await user.reads(interior.person.details, "chose")
+        assert interior.org.tree.selectedItems() == [interior.org.items[BUILDER]]
 
         await user.clicks("Message")
         await user.types("Direct message", "What was wrong?", enter=True)
-        await user.reads(window.chat.transcript, "so I changed the sign.")
+        await user.reads(interior.chat.transcript, "so I changed the sign.")
         assert "What was wrong?" in server.requests[-1].prompt
 
         await user.opens_tab("Review")
         await user.sees(
-            lambda: ("+", "    return a + b") in [(line.sign, line.text) for line in window.review.diff.rows]
+            lambda: ("+", "    return a + b") in [(line.sign, line.text) for line in interior.review.diff.rows]
         )
         await user.opens_tab("Check")
-        await user.reads(window.review.output, "sums are right")
+        await user.reads(interior.review.output, "sums are right")
         assert (project / "calc.py").read_text() == BROKEN
         await user.clicks("Apply")
-        await user.reads(window.notices.message.text, "Applied the verified change to 1 file.")
+        await user.reads(interior.notices.message.text, "Applied the verified change to 1 file.")
         assert (project / "calc.py").read_text() == FIXED
 
         await user.clicks("Undo")
-        await user.reads(window.review.verdict, "undone")
+        await user.reads(interior.review.verdict, "undone")
         assert (project / "calc.py").read_text() == BROKEN
 
 
@@ -72,8 +73,8 @@ async def test_a_failed_change_needs_a_second_word_and_can_be_discarded(project,
         await user.clicks("Discard…")
         await user.dialog("Discard")
         await user.finishes("Discard")
-        await user.reads(user.window.run.facts, "discarded")
-        assert not user.window.commands["apply"].isEnabled()
+        await user.reads(user.interior.run.facts, "discarded")
+        assert not user.interior.commands["apply"].isEnabled()
         assert (project / "calc.py").read_text() == BROKEN
 
 
@@ -83,7 +84,7 @@ async def test_a_run_is_steered_paused_resumed_and_cancelled(project, server, sc
         await user.starts("Fix add")
         await user.sees(lambda: server.requests)
         await user.types("Message to the run", "Keep the names", enter=True)
-        await user.reads(user.window.run.transcript, "Keep the names")
+        await user.reads(user.interior.run.transcript, "Keep the names")
         await user.clicks("Pause")
         await user.sees_the_run("Paused")
         await user.presses("Ctrl+R")
@@ -99,8 +100,8 @@ async def test_a_run_that_is_out_of_money_asks_for_more(project, server):
     async with at_the_window(project) as user:
         await user.types("Budget in dollars", "lots")
         await user.starts("Fix add")
-        await user.reads(user.window.notices.message.text, "Budget: ")
-        await user.reads(user.window.office.brief.editor, "Fix add")
+        await user.reads(user.interior.notices.message.text, "Budget: ")
+        await user.reads(user.interior.office.brief.editor, "Fix add")
         await user.types("Budget in dollars", "0.00001")
         await user.clicks("Start")
         await user.sees_the_run("Paused")
@@ -115,9 +116,9 @@ async def test_a_check_that_cannot_start_leads_to_its_setting(project, server):
         await user.bench.set_for_floor(user.bench.current, {"checks": [{"command": "no-such-runner"}]})
         await user.starts("Fix add in @clac.py")
         await user.sees_the_run("Paused")
-        await user.reads(user.window.run.transcript, "@clac.py was not")
-        await user.reads(user.window.run.transcript, "To cure before the work ends: a program")
-        await user.clicks("Settings…", user.window.run)
+        await user.reads(user.interior.run.transcript, "@clac.py was not")
+        await user.reads(user.interior.run.transcript, "To cure before the work ends: a program")
+        await user.clicks("Settings…", user.interior.run)
         await user.types("Checks", "python3 -B check.py", await user.dialog("Settings"))
         await user.finishes("Save")
         await user.clicks("Resume")
@@ -126,7 +127,7 @@ async def test_a_check_that_cannot_start_leads_to_its_setting(project, server):
 
 async def test_comments_on_lines_go_back_to_the_builder(project, server, script):
     async with at_the_window(project) as user:
-        review = user.window.review
+        review = user.interior.review
         await user.starts("Fix add")
         await user.sees_the_run("Done, verified")
         await user.presses("Ctrl+2")
@@ -149,16 +150,16 @@ async def test_edits_made_in_the_copy_join_the_diff(project, server, tmp_path, m
         await user.starts("Fix add")
         await user.sees_the_run("Done, verified")
         await user.presses(keys)
-        await user.sees(lambda: list(user.bench.engine.config_folder.glob("data/runs/**/notes.txt")))
+        await user.sees(lambda: list(Home.locate().config.glob("data/runs/**/notes.txt")))
         await user.presses("Ctrl+2")
-        await user.sees(lambda: "notes.txt" in [file.path for file in user.window.review.files.rows])
+        await user.sees(lambda: "notes.txt" in [file.path for file in user.interior.review.files.rows])
         await user.sees_the_run("Done, not verified")
 
 
 async def test_briefs_queue_and_complete_file_names(project, server, script):
     script.go.clear()
     async with at_the_window(project) as user:
-        brief = user.window.office.brief
+        brief = user.interior.office.brief
         await user.starts("First")
         await user.sees_the_run("Running")
         await user.types("Brief", "Dropped", enter=True)
@@ -183,11 +184,11 @@ async def test_queued_and_half_written_briefs_outlast_the_window(project, server
         await user.sees_the_run("Running")
         await user.types("Budget in dollars", "2")
         await user.types("Brief", 'Second, "quoted"', enter=True)
-        await user.sees(user.window.office.brief.queue.isVisible)
+        await user.sees(user.interior.office.brief.queue.isVisible)
         await user.types("Brief", "Third, unfini")
     script.go.set()
     async with at_the_window() as user:
-        await user.reads(user.window.office.brief.editor, "Third, unfini")
+        await user.reads(user.interior.office.brief.editor, "Third, unfini")
         await user.clicks("Start now")
         await user.sees_the_run("Done, verified")
         assert (user.bench.run.brief, user.bench.run.options.budget_usd) == ('Second, "quoted"', 2)
@@ -200,8 +201,8 @@ async def test_the_transcript_tells_things_in_the_order_that_they_happened(proje
         await user.starts("Fix add")
         await user.types("Your answer", "Plus", enter=True)
         await user.sees_the_run("Done, verified")
-        await user.reads(user.window.run.transcript, "Done, verified")
-        told = user.window.run.transcript.toPlainText()
+        await user.reads(user.interior.run.transcript, "Done, verified")
+        told = user.interior.run.transcript.toPlainText()
         order = ["failed before the work", "Mika Thorne", "You said: Plus", "The sign was wrong.", "check passed"]
         assert sorted(order, key=told.index) == order
 
@@ -211,19 +212,19 @@ async def test_a_thread_is_kept_copied_retried_and_turned_into_a_brief(project, 
         await user.clicks_in_org_chart("ceo")
         await user.presses("Ctrl+M")
         await user.types("Direct message", "Plan it", enter=True)
-        await user.clicks_link(user.window.chat.transcript, "Copy")
+        await user.clicks_link(user.interior.chat.transcript, "Copy")
         assert QApplication.clipboard().text() == "It subtracted, so I **changed the sign**."
         await user.finds("Retry")
     async with at_the_window() as user:
         await user.jumps_to("person ada")
         await user.returns_to(user.window)
         await user.presses("Ctrl+M")
-        await user.reads(user.window.chat.transcript, "changed the sign")
+        await user.reads(user.interior.chat.transcript, "changed the sign")
         await user.clicks("Retry")
         await user.sees(lambda: len(server.requests) == 2)
         assert server.requests[1].text.count("Plan it") >= 2
         await user.clicks("Turn into a brief")
-        await user.reads(user.window.office.brief.editor, "Me: Plan it")
+        await user.reads(user.interior.office.brief.editor, "Me: Plan it")
 
 
 async def test_a_reply_can_be_stopped(project, server):

@@ -14,7 +14,7 @@ async def test_the_inspector_reroutes_a_turn_without_a_call(project, server, tmp
         await user.starts("Fix add")
         await user.sees_the_run("Done, verified")
         calls = len(server.requests)
-        await user.clicks_link(user.window.run.transcript, "box/standard")
+        await user.clicks_link(user.interior.run.transcript, "box/standard")
         inspector = await user.dialog("got this model")
         await user.reads(inspector.facts, "Actual: $")
         await user.reads(inspector.facts, "Estimated: at most $")
@@ -26,7 +26,7 @@ async def test_the_inspector_reroutes_a_turn_without_a_call(project, server, tmp
         await user.finishes("Close")
         assert len(server.requests) == calls
 
-        costs = user.window.costs
+        costs = user.interior.costs
         await user.opens_tab("Routing and cost")
         await user.reads(costs.facts, f"{calls} calls")
         assert [share.name for share in costs.shares["stage"].rows] == ["build"]
@@ -46,8 +46,8 @@ async def test_the_inspector_reroutes_a_turn_without_a_call(project, server, tmp
 async def test_a_provider_is_tested_added_corrected_and_removed(home, project, script):
     with ModelServer(script) as server:
         async with at_the_window(project) as user:
-            await user.reads(user.window.notices.standing.text, "No model is ready")
-            await user.sees(lambda: "offline" in user.window.org.items["ceo"].text(0))
+            await user.reads(user.interior.notices.standing.text, "No model is ready")
+            await user.sees(lambda: "offline" in user.interior.org.items["ceo"].text(0))
             await user.clicks("Settings")
             settings = await user.dialog("Settings")
             await user.clicks("Add…", settings)
@@ -64,7 +64,7 @@ async def test_a_provider_is_tested_added_corrected_and_removed(home, project, s
             await user.reads(sheet.fault, "no usable keyring")
             await user.types("API key", "", sheet)
             await user.finishes("Save")
-            await user.sees(lambda: "idle" in user.window.org.items["ceo"].text(0))
+            await user.sees(lambda: "idle" in user.interior.org.items["ceo"].text(0))
 
             await user.opens_tab("Models", settings)
             await user.clicks_row(await user.finds("Catalog", settings), lambda model: model.id == "box/coder")
@@ -98,7 +98,7 @@ async def test_a_floors_settings_reach_the_next_run(project, server):
         await user.finishes("Save")
         saved = (await user.bench.engine.floors.open(project)).settings
         assert (saved.budget_usd, saved.remote, saved.grants.env) == (0.5, "never", ("CALC_MODE",))
-        await user.reads(user.window.office.brief.outlook, "Check: python3 -B check.py")
+        await user.reads(user.interior.office.brief.form.outlook, "Check: python3 -B check.py")
         await user.starts("Fix add")
         await user.sees_the_run("Done, verified")
         assert user.bench.run.check.source == "floor"
@@ -106,7 +106,7 @@ async def test_a_floors_settings_reach_the_next_run(project, server):
 
 async def test_people_are_hired_edited_filtered_and_let_go(project, server):
     async with at_the_window(project) as user:
-        org = user.window.org
+        org = user.interior.org
         await user.clicks("Hire")
         await user.clicks("Next", await user.dialog("Hire someone"))
         sheet = await user.dialog("Hire a ")
@@ -118,7 +118,7 @@ async def test_people_are_hired_edited_filtered_and_let_go(project, server):
         await user.finishes("Hire")
         await user.sees(lambda: "backend-dev-3" in org.items)
         assert org.items["backend-dev-3"].parent() is org.items["qa-lead"]
-        assert user.window.office.view.scene.number_of("backend-dev-3") is not None
+        assert user.interior.office.view.scene.number_of("backend-dev-3") is not None
 
         await user.types("Filter people", "newman")
         assert {name for name, item in org.items.items() if not item.isHidden()} == {
@@ -157,7 +157,7 @@ async def test_a_granted_skill_reaches_that_persons_turns(home, project, server)
         await user.sees_the_run("Done, verified")
         await user.clicks_in_org_chart("cto")
         await user.clicks_in_org_chart("backend-dev-1")
-        await user.reads(user.window.person.details, "haiku: you granted it to this person")
+        await user.reads(user.interior.person.details, "haiku: you granted it to this person")
         assert "Five, seven, five." in server.requests[0].text
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from dev3d_desktop.ui.application import create_application
 from dev3d_desktop.ui.loop import run_on_qt_loop
+from dev3d_desktop.ui.office.view import OfficeView
 from tests.extensions.samples import UNRULY
 from tests.support.display import virtual_display
 from tests.support.model_server import ModelServer, call, say
@@ -37,7 +38,7 @@ class Tour:
         for name, keys in PAGES.items():
             await self.user.presses(keys)
             if (state, name) == ("full", "costs"):
-                await self.user.sees(lambda: self.user.window.costs.chart)
+                await self.user.sees(lambda: self.user.interior.costs.chart)
             await self.stop(f"{state}-{name}")
 
     async def dialog(self, state, action, title):
@@ -79,7 +80,7 @@ async def full_tour(size, look, project, script):
         say(MARKED_UP),
     ]
     async with at_the_window(project, size=size) as user:
-        tour, window = Tour(user, look), user.window
+        tour, interior = Tour(user, look), user.interior
         await user.starts(f"Fix add. {MARKED_UP}")
         await user.sees_the_run("Running")
         await user.types("Brief", "Then write the docs, at such length that this line has to give way", enter=True)
@@ -88,14 +89,14 @@ async def full_tour(size, look, project, script):
         await user.clicks("Remove from the queue")
         await user.types("Your answer", "No", enter=True)
         await user.sees_the_run("Done, verified")
-        await user.clicks_link(window.run.transcript, "calc.py")
-        await user.reads(window.run.transcript, f"# {MARKED_UP}")
+        await user.clicks_link(interior.run.transcript, "calc.py")
+        await user.reads(interior.run.transcript, f"# {MARKED_UP}")
         await user.clicks_in_org_chart("backend-dev-1")
-        await user.reads(window.person.details, "<b>loud</b>")
+        await user.reads(interior.person.details, "<b>loud</b>")
         await user.presses("Ctrl+M")
         await tour.stop("full-silent-thread")
         await user.types("Direct message", "Hello", enter=True)
-        await user.reads(window.chat.transcript, MARKED_UP)
+        await user.reads(interior.chat.transcript, MARKED_UP)
         await user.finds("Retry")
         await tour.stop("full-thread")
         await user.presses("Ctrl+6")
@@ -160,9 +161,9 @@ def main():
 
     async def photograph(name, window):
         await asyncio.sleep(0.7)
-        if hasattr(window, "office"):
+        if view := window.findChild(OfficeView):
             for _ in range(6):
-                window.office.view.advance(0.3)
+                view.advance(0.3)
         window.grab().save(str(options.folder / f"{name}.png"))
 
     with tempfile.TemporaryDirectory() as folder, virtual_display(), ModelServer(script, MODELS) as server:

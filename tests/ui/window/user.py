@@ -8,7 +8,6 @@ from PySide6.QtGui import QKeySequence, QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QLineEdit, QTabBar, QWidget
 
-from dev3d_desktop.engine.facade import Engine
 from dev3d_desktop.ui.kit.markup import ACTION_SCHEME
 from dev3d_desktop.ui.main import open_window
 from tests.office.pointing import person_position
@@ -20,22 +19,24 @@ LEFT = Qt.MouseButton.LeftButton
 @asynccontextmanager
 async def at_the_window(project=None, demo=False, size=(1280, 720), still=True):
     """`still` stops the office drawing after its first frame, which spares a software renderer most of a test."""
-    async with open_window(Engine(attended=True), project, demo) as window:
-        user = User(window)
+    async with open_window(project, demo) as interior:
+        user, window = User(interior), interior.window
         if size:
             window.resize(*size)
             window.arrange_docks()
-        await user.sees(lambda: window.bench.catalog and window.office.view and window.office.view.canvas.renderer)
+        await user.sees(
+            lambda: interior.bench.catalog and interior.office.view and interior.office.view.canvas.renderer
+        )
         if still:
-            window.office.view.pacer.stop()
+            interior.office.view.pacer.stop()
         await user.returns_to(window)
         yield user
         assert not user.crashes
 
 
 class User:
-    def __init__(self, window):
-        self.window, self.bench = window, window.bench
+    def __init__(self, interior):
+        self.interior, self.window, self.bench = interior, interior.window, interior.bench
         self.crashes = []
         self.bench.tasks.crashed.connect(self.on_crash)
 
@@ -50,7 +51,7 @@ class User:
                 return found
             await asyncio.sleep(0.02)
         run = self.bench.run
-        said = [self.window.notices.message.text.text(), *map(self.text_of, self.dialogs), run and run.result]
+        said = [self.interior.notices.message.text.text(), *map(self.text_of, self.dialogs), run and run.result]
         raise AssertionError(f"Never seen. The window says: {said}")
 
     async def reads(self, view, text):
@@ -58,7 +59,7 @@ class User:
         await self.sees(lambda: view.isVisible() and text in read())
 
     async def sees_the_run(self, status):
-        await self.reads(self.window.run.status, status)
+        await self.reads(self.interior.run.status, status)
 
     async def returns_to(self, window):
         """Xvfb has no window manager to hand the focus over."""
@@ -120,7 +121,7 @@ class User:
             QTest.keyClick(choice, Qt.Key.Key_Down if wanted > choice.currentIndex() else Qt.Key.Key_Up)
 
     async def presses(self, keys):
-        action = next(each for each in self.window.commands.values() if each.shortcut() == QKeySequence(keys))
+        action = next(each for each in self.interior.commands.values() if each.shortcut() == QKeySequence(keys))
         await self.sees(action.isEnabled)
         QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(keys))
         await asyncio.sleep(0)
@@ -153,13 +154,13 @@ class User:
         QTest.mouseClick(view.viewport(), LEFT, pos=view.cursorRect(cursor).center() + QPoint(2, 0))
 
     async def clicks_avatar(self, role_id):
-        view = self.window.office.view
+        view = self.interior.office.view
         view.advance(5)
         QTest.mouseClick(view.surface, LEFT, pos=person_position(view, role_id))
         await self.sees(lambda: self.bench.selected == role_id)
 
     async def clicks_in_org_chart(self, role_id):
-        org = self.window.org
+        org = self.interior.org
         item = await self.sees(lambda: org.items.get(role_id))
         org.tree.scrollToItem(item)
         QTest.mouseClick(org.tree.viewport(), LEFT, pos=org.tree.visualItemRect(item).center())
