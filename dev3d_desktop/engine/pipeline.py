@@ -32,7 +32,7 @@ async def work_on_brief(run: Run) -> ev.RunFinished:
     if run.state.follow_ups:
         return await _follow_up(Case(run, run.floor.staffed_pipeline(run.state.pipeline or "solo")))
     case = Case(run, run.floor.staffed_pipeline(run.state.options.pipeline or run.floor.settings.pipeline))
-    await warn_of_mentions(run, run.state.brief)
+    await warn_of_mentions(run, run.state.brief, run.state.base)
     if not run.state.pipeline:
         await _announce(run, case.pipeline)
     if case.pipeline.choices:

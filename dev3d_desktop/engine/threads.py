@@ -40,9 +40,9 @@ class Threads:
 
         async def reply(run: Run) -> ev.RunFinished:
             await run.prepare(fresh=True)
-            await warn_of_mentions(run, text)
+            await warn_of_mentions(run, text, run.state.base)
             earlier = next(reversed(run.state.turns), "")
-            sections = [*await mentioned_files(run, text), await self._recent_work(run, role.id)]
+            sections = [*await mentioned_files(run, text, run.state.base), await self._recent_work(run, role.id)]
             sections += [] if earlier else [await guidance(run), await project_map(run, text)]
             number = len(run.state.follow_ups)
             job = Job(f"chat-{number}", role, "chat", "answering you", text, sections, READING, follows=earlier)

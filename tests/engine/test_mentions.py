@@ -4,7 +4,7 @@ import pytest
 
 from dev3d_desktop.engine.stages.mentions import MAX_MENTIONS, mentions_in
 from tests.support.model_server import call
-from tests.support.studio import DONE, FIX
+from tests.support.studio import DONE, FIX, FIXED, NOTE, company
 
 FILES = ["src/App.vue", "src/calc.py", "Makefile"]
 
@@ -24,6 +24,23 @@ def test_an_unknown_path_is_warned_of_once(studio):
     state = studio.run([call("ask_user", question="Which?"), FIX, DONE], brief="Fix add in @calk.py.")
     assert studio.go_on(state, answer="calc.py").verified
     assert studio.cli("show", state.id).stdout.count("@calk.py was not attached") == 1
+
+
+def test_a_follow_up_attaches_files_as_the_run_left_them_and_is_warned_of_each_time(studio):
+    state = studio.run([NOTE, FIX, DONE], brief="Fix add, and write @note.py.")
+    for _ in range(2):
+        studio.script(lambda _: DONE)
+        state = studio.go_on(state, "follow_up", "Check @note.py and @calc.py against @spec.md")
+        said = studio.server.requests[0]["messages"][-1]["content"]
+        assert "## The file note.py\nx = 1" in said
+        assert f"## The file calc.py\n{FIXED}" in said
+    assert [each.split()[0] for each in state.warnings] == ["@note.py", "@spec.md", "@spec.md"]
+
+
+def test_a_follow_up_question_attaches_files(studio):
+    state = studio.run(company(), brief="What does add do?", pipeline="quick-answer")
+    studio.go_on(state, "follow_up", "And @test_calc.py?")
+    assert "## The file test_calc.py\nimport unittest" in studio.server.requests[-1].text
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ class Case:
         """Files that the brief names, the project's guidance and map, then those hand-offs that exist."""
         run, artifacts = self.run, self.run.state.artifacts
         return [
-            *await mentioned_files(run, run.state.brief),
+            *await mentioned_files(run, run.state.brief, run.state.base),
             await context.guidance(run),
             *([await context.project_map(run, run.state.brief)] if with_map else []),
             *(Section(name, TITLES[name], artifacts[name].text) for name in handoffs if name in artifacts),

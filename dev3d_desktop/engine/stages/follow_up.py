@@ -5,11 +5,13 @@ import asyncio
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.company import Stage
 from dev3d_desktop.domain.run_state import RunState
-from dev3d_desktop.engine.job import READING, Job
+from dev3d_desktop.engine.job import READING, Job, Section
 from dev3d_desktop.engine.judging import last_build_turns
 from dev3d_desktop.engine.prompts import prompt
+from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.stages import merging, planning
 from dev3d_desktop.engine.stages.case import Author, Case
+from dev3d_desktop.engine.stages.mentions import mentioned_files, warn_of_mentions
 from dev3d_desktop.engine.stages.repairs import check_advice, have_builders_repair, rework, rework_job
 from dev3d_desktop.engine.stops import Failed
 from dev3d_desktop.engine.turn import take_turn
@@ -28,7 +30,8 @@ async def take_up(case: Case) -> None:
         await _move_onto(case, key, author, request.onto)
     await case.checker.begin()
     if request.follow_up:
-        background = [] if author.last_turn else await case.background("research", "report")
+        background = await _attached(run, request.follow_up)
+        background += [] if author.last_turn else await case.background("research", "report")
         text = prompt("follow_up", text=request.follow_up) + check_advice(case)
         await rework(
             case, rework_job(case, key, author.role, author.last_turn, "working on your follow-up", text, background)
@@ -57,8 +60,15 @@ async def answer(case: Case) -> ev.RunFinished:
     last = list(case.run.state.turns.values())
     earlier = next((turn.started for turn in reversed(last) if turn.started.turn_id != key), None)
     role = case.role(earlier.employee) if earlier else case.run.floor.company.roles[0]
-    job = Job(key, role, "chat", "answering your follow-up", question, (), READING, earlier.turn_id if earlier else "")
+    attached, follows = await _attached(case.run, question), earlier.turn_id if earlier else ""
+    job = Job(key, role, "chat", "answering your follow-up", question, attached, READING, follows)
     return ev.RunFinished(status="done", summary=(await take_turn(case.run, job)).text)
+
+
+async def _attached(run: Run, follow_up: str) -> list[Section]:
+    """Its @paths, as the run has left them."""
+    await warn_of_mentions(run, follow_up, run.tree)
+    return await mentioned_files(run, follow_up, run.tree)
 
 
 def _recall(case: Case, key: str) -> None:

@@ -51,22 +51,30 @@ def mentions_in(text: str, files: Sequence[str]) -> Mentions:
     return mentions
 
 
-async def warn_of_mentions(run: Run, text: str) -> None:
-    for warning in (await asyncio.to_thread(mentions_in, text, run.files)).warnings:
-        if run.state.is_thread or printable(warning) not in run.state.warnings:  # a resumed run has said so already
-            await run.record(ev.Warned(text=printable(warning)))
+async def warn_of_mentions(run: Run, text: str, tree: str) -> None:
+    """Once for each brief, follow-up or message, however often the run resumes."""
+    state = run.state
+    since = state.events.index(state.follow_ups[-1]) if state.follow_ups else 0
+    said = {event.text for event in state.events[since:] if isinstance(event, ev.Warned)}
+    for warning in map(printable, (await _mentions_at(run, text, tree)).warnings):
+        if warning not in said:
+            await run.record(ev.Warned(text=warning))
 
 
-async def mentioned_files(run: Run, text: str) -> list[Section]:
+async def mentioned_files(run: Run, text: str, tree: str) -> list[Section]:
     """A folder gives its listing."""
     sections = []
-    for name, files in (await asyncio.to_thread(mentions_in, text, run.files)).found.items():
+    for name, files in (await _mentions_at(run, text, tree)).found.items():
         if files == [name]:
-            content = (await asyncio.to_thread(run.trees.texts, run.state.base, files))[name].replace("\r\n", "\n")
+            content = (await asyncio.to_thread(run.trees.texts, tree, files))[name].replace("\r\n", "\n")
             sections.append(Section(name, f"The file {name}", "(binary)" if "\0" in content else content))
         else:
             sections.append(Section(name, f"The folder {name}", printable("\n".join(files))))
     return sections
+
+
+async def _mentions_at(run: Run, text: str, tree: str) -> Mentions:
+    return await asyncio.to_thread(mentions_in, text, await run.files_of(tree)) if "@" in text else Mentions()
 
 
 class _Listing:
