@@ -11,6 +11,7 @@ from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.floor_state import FloorState
 from dev3d_desktop.domain.run_state import THREAD_PREFIX, RunState
 from dev3d_desktop.domain.settings import RunOptions
+from dev3d_desktop.ui.model.comments import Comments, from_rows, to_rows
 
 
 @dataclass(eq=False)
@@ -36,6 +37,8 @@ class OpenFloor:
     queue: list[QueuedBrief] = field(default_factory=list)
     draft: str = ""
     """A brief that is still being written."""
+    comments: dict[str, Comments] = field(default_factory=dict)
+    """By run: those not yet sent back."""
     live: set[str] = field(default_factory=set)
     """The runs and threads that this process is driving."""
     left_unfinished: set[str] = field(default_factory=set)
@@ -58,12 +61,14 @@ class OpenFloor:
     def unsent(self) -> dict[str, object]:
         """What the user has written and not yet sent, as JSON can hold it."""
         queue = [(each.text, each.options.model_dump(mode="json", exclude_none=True)) for each in self.queue]
-        return {"draft": self.draft, "queue": queue}
+        comments = {run_id: to_rows(each) for run_id, each in self.comments.items() if each}
+        return {"draft": self.draft, "queue": queue, "comments": comments}
 
     def restore_unsent(self, kept: Mapping[str, Any]) -> None:
         with suppress(KeyError, TypeError, ValueError):  # nothing was kept, or its file was edited
             self.draft = str(kept["draft"])
             self.queue = [QueuedBrief(str(text), RunOptions(**options)) for text, options in kept["queue"]]
+            self.comments = {run_id: from_rows(rows) for run_id, rows in dict(kept["comments"]).items()}
 
     def status_of(self, run: RunState) -> str:
         if run.status != "running" or run.id in self.live:

@@ -1,8 +1,6 @@
 """A file's diff. Only the lines in view are coloured, so its length does not matter."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
 
 from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import (
@@ -21,18 +19,11 @@ from dev3d_desktop.ui.kit.syntax import coloured
 from dev3d_desktop.ui.kit.table import Column, Index, Table
 from dev3d_desktop.ui.kit.theme import colours, monospace
 from dev3d_desktop.ui.kit.words import revealed
+from dev3d_desktop.ui.model.comments import DiffLine
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _GUTTER = 64
 _LONGEST_LINE = 2000
-
-
-@dataclass(frozen=True, slots=True)
-class DiffLine:
-    sign: Literal["+", "-", " ", "@"]
-    number: int
-    """In the new file, or in the old one for a removed line."""
-    text: str
 
 
 def parse(patch: str) -> list[DiffLine]:

@@ -1,7 +1,6 @@
 """The run's change: its files, their diffs, the check's output, and comments that go back to the builders."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
@@ -17,13 +16,13 @@ from dev3d_desktop.ui.kit.text_boxes import Verbatim
 from dev3d_desktop.ui.kit.theme import colours
 from dev3d_desktop.ui.kit.widgets import action_button, button, empty_state, icon_button, label, line_edit, say
 from dev3d_desktop.ui.kit.words import counted, dotted
+from dev3d_desktop.ui.model.comments import Comments, DiffLine, as_follow_up
 from dev3d_desktop.ui.model.run_commands import RunCommands
 from dev3d_desktop.ui.model.workbench import Workbench
-from dev3d_desktop.ui.pages.diff import DiffLine, DiffView, parse
+from dev3d_desktop.ui.pages.diff import DiffView, parse
 from dev3d_desktop.ui.panels.panel import Panel
 from dev3d_desktop.ui.panels.run_cards import check_text, check_title, outcome, standing
 
-Comments = dict[tuple[str, DiffLine], str]
 _LEXERS_LOADED_AHEAD = 20
 _MORE = ("open_editor", "open_terminal", "open_copy", "update", "branch", "check", "export_markdown", "export_json")
 _FILE_FACTS: list[Column[FileDiff]] = [
@@ -76,7 +75,6 @@ class ReviewPage(Panel):
             "Nothing to review", "A run's change shows here. Your folder stays as it is until you apply it."
         )
         self.setLayout(column(self._body, self._empty))
-        self._comments: dict[str, Comments] = defaultdict(dict)
         self._lines: dict[str, list[DiffLine]] = {}
         self._loaded: tuple[str, str, str] | None = None
         self.files.moved.connect(self._on_file_picked)
@@ -103,7 +101,7 @@ class ReviewPage(Panel):
         self._applied = commands.applied_files
         self.files.viewport().update()
         self._enable_apply_file()
-        comments = len(self._comments[run.id])
+        comments = len(self._own_comments)
         self.send_back.setText(f"Send back {counted(comments, 'comment')}" if comments else "Send back")
         self.send_back.setEnabled(bool(comments) and (commands.live or commands.can_follow_up))
         if run.base and (wanted := (run.id, run.base, run.head)) != self._loaded:
@@ -147,7 +145,8 @@ class ReviewPage(Panel):
 
     @property
     def _own_comments(self) -> Comments:
-        return self._comments[self.bench.run.id] if self.bench.run else {}
+        opened, run = self.bench.current, self.bench.run
+        return opened.comments.setdefault(run.id, {}) if opened and run else {}
 
     def _on_line_picked(self) -> None:
         line = self.diff.current
@@ -175,11 +174,7 @@ class ReviewPage(Panel):
             self.bench.tasks.spawn(self._send_back(commands, self._own_comments))
 
     async def _send_back(self, commands: RunCommands, comments: Comments) -> None:
-        notes = [
-            f"{path}, {'removed ' * (line.sign == '-')}line {line.number} (`{line.text.strip()}`): {text}"
-            for (path, line), text in comments.items()
-        ]
-        await commands.tell("\n".join(["Comments from my review:", *notes]))
+        await commands.tell(as_follow_up(comments))
         comments.clear()
         self._on_file_picked()
         self.bench.wants.emit("run", "")

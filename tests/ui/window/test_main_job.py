@@ -1,9 +1,10 @@
+from pathlib import Path
+
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from dev3d_desktop.home import Home
 from tests.support.model_server import call, say
 from tests.ui.window.sample import BROKEN, FIXED
 from tests.ui.window.user import at_the_window
@@ -125,7 +126,7 @@ async def test_a_check_that_cannot_start_leads_to_its_setting(project, server):
         await user.sees_the_run("Done, verified")
 
 
-async def test_comments_on_lines_go_back_to_the_builder(project, server, script):
+async def test_comments_on_lines_outlast_the_window_and_go_back_to_the_builder(project, server, script):
     async with at_the_window(project) as user:
         review = user.interior.review
         await user.starts("Fix add")
@@ -133,6 +134,11 @@ async def test_comments_on_lines_go_back_to_the_builder(project, server, script)
         await user.presses("Ctrl+2")
         await user.clicks_row(review.diff, lambda line: line.sign == "+")
         await user.types("Comment on the selected line", "Say why", enter=True)
+    async with at_the_window() as user:
+        review = user.interior.review
+        await user.presses("Ctrl+2")
+        await user.clicks_row(review.diff, lambda line: line.sign == "+")
+        await user.reads(review.comment, "Say why")
         script.build = [call("write_file", path="calc.py", content=f"# Sums.\n{FIXED}"), say("Explained.")]
         await user.clicks("Send back 1 comment")
         await user.sees(lambda: "# Sums." in [line.text for line in review.diff.rows])
@@ -140,7 +146,7 @@ async def test_comments_on_lines_go_back_to_the_builder(project, server, script)
 
 
 @pytest.mark.parametrize(("program", "keys"), [("code", "Ctrl+E"), ("x-terminal-emulator", "Ctrl+T")])
-async def test_edits_made_in_the_copy_join_the_diff(project, server, tmp_path, monkeypatch, program, keys):
+async def test_edits_made_in_the_copy_join_the_diff(home, project, server, tmp_path, monkeypatch, program, keys):
     editor = tmp_path / "bin" / program
     editor.parent.mkdir()
     editor.write_text("#!/bin/sh\necho by hand > draft && mv draft notes.txt\n")
@@ -150,10 +156,24 @@ async def test_edits_made_in_the_copy_join_the_diff(project, server, tmp_path, m
         await user.starts("Fix add")
         await user.sees_the_run("Done, verified")
         await user.presses(keys)
-        await user.sees(lambda: list(Home.locate().config.glob("data/runs/**/notes.txt")))
+        await user.sees(lambda: list(home.glob("data/runs/**/notes.txt")))
         await user.presses("Ctrl+2")
         await user.sees(lambda: "notes.txt" in [file.path for file in user.interior.review.files.rows])
         await user.sees_the_run("Done, not verified")
+
+
+async def test_the_copys_folder_is_shown_in_the_file_manager(home, project, server, tmp_path, monkeypatch):
+    opener, shown = tmp_path / "bin" / "xdg-open", tmp_path / "shown"
+    opener.parent.mkdir()
+    opener.write_text(f'#!/bin/sh\nprintf %s "$1" > {shown}.part && mv {shown}.part {shown}\n')
+    opener.chmod(0o755)
+    monkeypatch.setenv("PATH", str(opener.parent), prepend=":")
+    async with at_the_window(project) as user:
+        await user.starts("Fix add")
+        await user.sees_the_run("Done, verified")
+        await user.jumps_to("show the copy")
+        await user.sees(shown.exists)
+    assert [Path(QUrl(shown.read_text()).toLocalFile(), "calc.py")] == list(home.glob("data/runs/**/calc.py"))
 
 
 async def test_briefs_queue_and_complete_file_names(project, server, script):
