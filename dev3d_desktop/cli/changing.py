@@ -57,9 +57,10 @@ def diff(run_id: str) -> int:
     """Show a run's change. Piped, it is an exact patch for `git apply`."""
 
     async def show(engine: "Engine") -> None:
-        patch = await engine.changes.patch(await engine.runs.find(run_id))
-        if not patch:
-            warn("The run changed nothing.")
+        found = await engine.runs.find(run_id)
+        if not (patch := await engine.changes.patch(found)):
+            ended = (await engine.runs.state(found)).status in ("done", "failed")
+            warn("The run changed nothing." if ended else "No change to show yet: the run has not finished.")
         elif sys.stdout.isatty():
             for line in patch.decode(errors="replace").replace("\r\n", "\n").split("\n")[:-1]:
                 say(line, _DIFF_COLOURS.get(line[:1]))

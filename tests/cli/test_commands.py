@@ -176,6 +176,12 @@ def test_bad_usage_exits_2_with_its_cause(studio, arguments, stdin, message):
     assert (done.returncode, message in done.stderr, "Traceback" in done.stderr) == (2, True, False)
 
 
+def test_an_empty_diff_says_whether_the_run_has_ended(studio):
+    paused = studio.run([call("ask_user", question="Which?")])
+    assert "has not finished" in studio.cli("diff", paused.id).stderr
+    assert "changed nothing" in studio.cli("diff", studio.run([say("No.")]).id).stderr
+
+
 def test_a_headless_run_loads_neither_qt_nor_opengl(studio):
     command = [sys.executable, "-X", "importtime", DEV3D, *SOLO]
     imported = subprocess.run(command, cwd=studio.project, capture_output=True, text=True, check=True).stderr
