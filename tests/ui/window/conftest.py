@@ -14,6 +14,8 @@ from tests.ui.window.sample import Script, make_project
 
 def pytest_itemcollected(item):
     item.add_marker(pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning"))
+    # Qt's loop swallows the exception that the default method raises, and a stuck test would then wait for ever.
+    item.add_marker(pytest.mark.timeout(method="thread"))
 
 
 @pytest.fixture(autouse=True)
