@@ -41,22 +41,20 @@ async def open_window(project: Path | None = None, demo: bool = False) -> AsyncI
     """On the way out, runs are paused and every task has ended."""
     memory = Memory(Home.locate().config)
     projects = memory.projects_with(project)
-    in_front = projects[-1] if projects and not demo else None
     apply_theme(memory.theme)
-    foyer = Foyer(str(memory.unsent(in_front).get("draft", "")) if in_front else None)
-    window = MainWindow(foyer)
+    window = MainWindow(Foyer(projects[-1] if projects and not demo else None, memory))
     try:
         memory.restore_shape(window)
-        window.show()
-        foyer.form.setFocus()
+        window.appear()
         with _closing_on_signals(window):
             await asyncio.to_thread(import_module, "dev3d_desktop.engine.facade")
             gc.freeze()  # spares every later collection the walk through those modules
             from dev3d_desktop.ui.opening import furnished
 
-            async with furnished(window, foyer, memory, projects, demo) as interior:
+            async with furnished(window, memory, projects, demo) as interior:
                 yield interior
     finally:
+        memory.write()
         window.hide()
         window.deleteLater()
 

@@ -1,14 +1,13 @@
 """What the window remembers between starts: its shape and theme, its floors, and what was written but not sent."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QByteArray, QSettings
-
-from dev3d_desktop.ui.window import MainWindow
+from PySide6.QtWidgets import QMainWindow
 
 
 class Memory:
@@ -28,26 +27,32 @@ class Memory:
         return str(self._file.value("theme", "system"))
 
     def unsent(self, project: Path) -> dict[str, Any]:
-        with suppress(KeyError, TypeError, ValueError):  # nothing was kept, or the file was edited
-            return dict(json.loads(str(self._file.value("briefs")))[str(project)])
-        return {}
+        kept = self._all_unsent().get(str(project))
+        return kept if isinstance(kept, dict) else {}
 
-    def restore_shape(self, window: MainWindow) -> None:
+    def restore_shape(self, window: QMainWindow) -> None:
         geometry, docks = self._file.value("geometry"), self._file.value("docks")
         if isinstance(geometry, QByteArray) and isinstance(docks, QByteArray):
             window.restoreGeometry(geometry)
             window.restoreState(docks)
-            window.docks["inbox"].hide()
 
-    def keep_looks(self, window: MainWindow, theme: str) -> None:
+    def keep_looks(self, window: QMainWindow, theme: str) -> None:
         self._file.setValue("geometry", window.saveGeometry())
         self._file.setValue("docks", window.saveState())
         self._file.setValue("theme", theme)
 
-    def keep_floors(self, unsent: Mapping[Path, object]) -> None:
-        """By project, with the current one last."""
-        self._file.setValue("projects", [str(project) for project in unsent])
-        self._file.setValue("briefs", json.dumps({str(project): each for project, each in unsent.items()}))
+    def keep_projects(self, projects: Iterable[Path]) -> None:
+        self._file.setValue("projects", [str(each) for each in projects])
+
+    def keep_unsent(self, project: Path, unsent: Mapping[str, object]) -> None:
+        """It stays while the floor is closed or its folder is away."""
+        kept = {name: each for name, each in self._all_unsent().items() if name != str(project)}
+        self._file.setValue("briefs", json.dumps(kept | ({str(project): unsent} if any(unsent.values()) else {})))
 
     def write(self) -> None:
         self._file.sync()
+
+    def _all_unsent(self) -> dict[str, object]:
+        with suppress(TypeError, ValueError):  # nothing was kept, or the file was edited
+            return dict(json.loads(str(self._file.value("briefs"))))
+        return {}

@@ -11,29 +11,22 @@ from dev3d_desktop.ui.interior import Interior
 from dev3d_desktop.ui.kit.tasks import Tasks
 from dev3d_desktop.ui.memory import Memory
 from dev3d_desktop.ui.model.workbench import Workbench
-from dev3d_desktop.ui.pages.foyer import Foyer
 from dev3d_desktop.ui.window import MainWindow
 
 
 @asynccontextmanager
-async def furnished(
-    window: MainWindow, foyer: Foyer, memory: Memory, projects: list[Path], demo: bool
-) -> AsyncIterator[Interior]:
-    """What was typed in the foyer is for the last of the projects."""
+async def furnished(window: MainWindow, memory: Memory, projects: list[Path], demo: bool) -> AsyncIterator[Interior]:
     engine, tasks = Engine(attended=True), Tasks()
     bench = Workbench(engine, tasks)
+    bench.floor_opened.connect(lambda opened: opened.restore_unsent(memory.unsent(opened.floor.project)))
+    bench.floor_closed.connect(lambda opened: memory.keep_unsent(opened.floor.project, opened.unsent))
     try:
         await engine.start()
         scratch = [(await engine.floors.open_demo()).project] if demo else []
-        refusals = await _open_floors(bench, memory, [*projects, *scratch])
-        # No wait from here to the yield, so no key is lost while the brief's form moves.
-        written_for = bench.current if bench.current and [bench.current.floor.project] == projects[-1:] else None
-        if written_for:
-            written_for.draft = foyer.form.editor.text
-        interior = Interior(window, bench, foyer.give_up_form())
-        tasks.refused.emit(" ".join(refusals))
-        if written_for and foyer.start_wanted:
-            foyer.form.submitted.emit()
+        refusals = await _open_floors(bench, [*projects, *scratch])
+        interior = _take_over_from_foyer(window, bench)
+        if refusals:
+            tasks.refused.emit(" ".join(refusals))
         bench.moved_on.connect(lambda: _remember(interior, memory))
         tasks.spawn(_settle_in(interior, demo))
         with reporting_errors(window, tasks):
@@ -41,7 +34,7 @@ async def furnished(
                 yield interior
             finally:
                 _remember(interior, memory)
-                memory.write()
+                memory.write()  # before the wait for runs to pause, which a logout may cut short
                 window.hide()
     finally:
         bench.close()
@@ -49,17 +42,29 @@ async def furnished(
         await engine.aclose()
 
 
-async def _open_floors(bench: Workbench, memory: Memory, projects: list[Path]) -> list[str]:
+async def _open_floors(bench: Workbench, projects: list[Path]) -> list[str]:
     """Returns the refusals."""
     refusals = []
     for project in projects:
         try:
-            opened = await bench.open_floor(project)
+            await bench.open_floor(project)
         except UserError as error:
             refusals.append(str(error))
-        else:
-            opened.restore_unsent(memory.unsent(opened.floor.project))
     return refusals
+
+
+def _take_over_from_foyer(window: MainWindow, bench: Workbench) -> Interior:
+    """Never waits, so that no key falls between the two."""
+    foyer, opened, typing_in = window.foyer, bench.current, window.focusWidget()
+    form = foyer.give_up_form()
+    if not opened or opened.floor.project != foyer.project:
+        return Interior(window, bench, form)
+    opened.draft = form.editor.text
+    interior = Interior(window, bench, form)
+    if typing_in and form.isAncestorOf(typing_in):
+        typing_in.setFocus()
+    interior.office.brief.start_in_turn(opened, foyer.entered)
+    return interior
 
 
 async def _settle_in(interior: Interior, demo: bool) -> None:
@@ -74,6 +79,8 @@ async def _settle_in(interior: Interior, demo: bool) -> None:
 
 def _remember(interior: Interior, memory: Memory) -> None:
     bench = interior.bench
-    floors = sorted(bench.floors, key=lambda each: each is bench.current)
-    memory.keep_floors({each.floor.project: each.unsent for each in floors if not each.floor.demo})
+    floors = sorted((each for each in bench.floors if not each.floor.demo), key=lambda each: each is bench.current)
+    memory.keep_projects(each.floor.project for each in floors)
+    for each in floors:
+        memory.keep_unsent(each.floor.project, each.unsent)
     memory.keep_looks(interior.window, bench.engine.models.settings.theme)

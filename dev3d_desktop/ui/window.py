@@ -32,19 +32,32 @@ class MainWindow(QMainWindow):
             "details": Dock("Details", self, least_width=300),
         }
         self._waiting = 0
-        self._foyer, self._middle = foyer, column(foyer)
+        self.foyer, self._middle = foyer, column(foyer)
         self.setCentralWidget(framed(self._middle))  # for good: the docks would spread into any gap between two
+        self.menuBar().setEnabled(False)
         self.statusBar().setSizeGripEnabled(False)
         prepare_for_opengl(self)
         room = self.screen().availableSize() - _FRAME
         self.resize(room.boundedTo(_USUAL_SIZE))
         self.arrange_docks()
 
+    def appear(self) -> None:
+        self.docks["inbox"].hide()
+        floating = [dock for dock in self.docks.values() if dock.isFloating() and not dock.isHidden()]
+        for dock in floating:
+            dock.hide()  # one that shows before its window ends up behind it
+        self.show()
+        for dock in floating:
+            dock.show()
+            self.activateWindow()
+        self.foyer.setFocus()
+
     def fill(self, middle: QWidget, status: QWidget, docked: Mapping[str, QWidget]) -> None:
         """Takes the foyer's place, and has everything laid out before the next frame."""
-        self._foyer.hide()
-        self._foyer.deleteLater()
+        self.foyer.hide()
+        self.foyer.deleteLater()
         self._middle.addWidget(middle)
+        self.menuBar().setEnabled(True)
         self.statusBar().addWidget(status, 1)
         for name, content in docked.items():
             self.docks[name].hold(content)

@@ -92,5 +92,6 @@ def save_as(parent: QWidget, tasks: Tasks, name: str, text: str) -> None:
 def _file_dialog(parent: QWidget, title: str, chosen: Callable[[Path], object]) -> QFileDialog:
     dialog = QFileDialog(parent.window(), title, str(Path.home()))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.fileSelected.connect(lambda name: chosen(Path(name)))
+    # As a path is typed, Qt's own dialog can leave a folder on the way to it selected, and then skips `fileSelected`.
+    dialog.filesSelected.connect(lambda names: names and chosen(Path(names[-1])))
     return dialog

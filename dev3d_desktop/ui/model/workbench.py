@@ -39,6 +39,7 @@ class Workbench(QObject):
     streamed = Signal()
     floors_changed = Signal()
     """Which floors there are, which is current, or the state object that stands for one."""
+    floor_opened, floor_closed = Signal(object), Signal(object)
     settings_changed = Signal()
     happened = Signal(object)
     """An event, just applied to the state on show."""
@@ -119,6 +120,7 @@ class Workbench(QObject):
         opened = self._floor_at(floor.project) or loaded
         if opened not in self.floors:
             self.floors.append(opened)
+            self.floor_opened.emit(opened)
             self._mark_offline()
         self.switch_to(opened)
         return opened
@@ -141,6 +143,7 @@ class Workbench(QObject):
         for run_id in list(opened.state.runs):
             await self.engine.runs.pause(run_id)
         self.floors = [each for each in self.floors if each is not opened]
+        self.floor_closed.emit(opened)
         self.switch_to(self.current if self.current in self.floors else next(reversed(self.floors), None))
 
     async def change_floor(self, opened: OpenFloor, saving: Awaitable[Floor]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from PySide6.QtCore import QPointF, QRect, Qt
+from PySide6.QtCore import QPointF, QRect, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QFontMetrics,
@@ -47,6 +47,8 @@ def parse(patch: str) -> list[DiffLine]:
 
 
 class DiffView(Table[DiffLine]):
+    typed = Signal(str)
+
     def __init__(self) -> None:
         super().__init__("Diff", [Column("", lambda line: f"{line.sign}{line.text}", 100)])
         self.path = ""
@@ -72,6 +74,8 @@ class DiffView(Table[DiffLine]):
         if event.matches(QKeySequence.StandardKey.Copy):
             chosen = sorted(index.row() for index in self.selectedIndexes())
             QGuiApplication.clipboard().setText("\n".join(self.rows[number].text for number in chosen))
+        elif event.text().strip() and event.text().isprintable():
+            self.typed.emit(event.text())
         else:
             super().keyPressEvent(event)
 

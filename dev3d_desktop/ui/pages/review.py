@@ -80,6 +80,7 @@ class ReviewPage(Panel):
         self.files.moved.connect(self._on_file_picked)
         self.diff.moved.connect(self._on_line_picked)
         self.diff.opened.connect(self.comment.setFocus)
+        self.diff.typed.connect(self._begin_comment)
         self.comment.textEdited.connect(self._on_comment)
         self.comment.returnPressed.connect(self.diff.setFocus)
         bench.returned.connect(self._on_returned)
@@ -156,6 +157,11 @@ class ReviewPage(Panel):
         self.comment.setPlaceholderText(
             f"Comment on line {line.number}" if line and usable else "Select a line to comment on it"
         )
+
+    def _begin_comment(self, typed: str) -> None:
+        if self.comment.isEnabled():
+            self.comment.setFocus()
+            self.comment.insert(typed)
 
     def _on_comment(self, text: str) -> None:
         if line := self.diff.current:

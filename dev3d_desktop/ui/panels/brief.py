@@ -45,6 +45,18 @@ class BriefBox(Panel):
         self.editor.insertPlainText(f" {text}" if self.editor.text and text else text)
         self.editor.setFocus()
 
+    def start_in_turn(self, opened: OpenFloor, texts: list[str]) -> None:
+        """By way of the queue, which loses nothing if one is refused or the window closes."""
+        if not texts:
+            return
+        try:
+            opened.queue[:0] = [QueuedBrief(text, self._options()) for text in texts]
+        except UserError as refusal:
+            self.form.show_draft("\n".join([*texts, self.editor.text]).strip())
+            self.bench.tasks.refused.emit(str(refusal))
+        else:
+            self.bench.tasks.spawn(self.bench.start_queued(opened))
+
     def refresh(self) -> None:
         if not (opened := self.bench.current):
             return

@@ -40,7 +40,7 @@ class MentionEditor(Composer):
             event.ignore()
             return
         super().keyPressEvent(event)
-        if event.text() == "@":
+        if event.text() == "@" or (self._typed is not None and not self._files.rowCount()):
             self.files_wanted.emit()
         if event.text():
             self._suggest()

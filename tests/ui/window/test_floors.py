@@ -78,7 +78,8 @@ async def test_the_demo_is_badged_then_replayed_searched_and_exported(tmp_path):
 
 
 async def test_floors_work_side_by_side_and_are_remembered(project, server, script, tmp_path):
-    other = make_project(tmp_path / "other")
+    (tmp_path / "u").mkdir()  # a one-letter folder on the way upsets Qt's file dialog
+    other = make_project(tmp_path / "u" / "other")
     script.go.clear()
     async with at_the_window(project) as user:
         await user.starts("Fix add")

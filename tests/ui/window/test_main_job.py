@@ -133,7 +133,8 @@ async def test_comments_on_lines_outlast_the_window_and_go_back_to_the_builder(p
         await user.sees_the_run("Done, verified")
         await user.presses("Ctrl+2")
         await user.clicks_row(review.diff, lambda line: line.sign == "+")
-        await user.types("Comment on the selected line", "Say why", enter=True)
+        for letter in "Say why":
+            QTest.keyClicks(QApplication.focusWidget(), letter)
     async with at_the_window() as user:
         review = user.interior.review
         await user.presses("Ctrl+2")

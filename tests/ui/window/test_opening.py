@@ -96,29 +96,58 @@ async def test_typing_carries_on_from_the_last_draft_and_through_the_loading(ope
         assert user.bench.run is None
 
 
-async def test_an_early_enter_starts_the_brief_as_it_then_stood(opening, project, server):
+async def test_briefs_entered_early_start_in_turn(opening, project, server):
     def early(window):
         window.findChild(BriefForm).budget.setText("0.75")
-        press_enter()
-        type_on("Fix add")
-        press_enter()
-        type_on("stray")
+        for text in ("", "One", "Two"):
+            type_on(text)
+            press_enter()
+        type_on("Thr")
 
     async with opening(early, project) as user:
-        await user.sees(lambda: user.bench.run)
-        assert (user.bench.run.brief, user.bench.run.options.budget_usd) == ("Fix add", 0.75)
-        await user.types("Brief", "Next")
-        assert user.bench.current.draft == "Next"
+        opened = user.bench.current
+        await user.sees(lambda: opened.history and opened.history[-1].brief == "One")
+        assert [each.options.budget_usd for each in opened.state.runs.values()][-1] == 0.75
+        await user.sees(lambda: [each.brief for each in opened.history] == ["Two", "One"])
+        assert (opened.draft, opened.queue) == ("Thr", [])
 
 
-async def test_a_brief_for_a_folder_that_is_gone_does_not_start_on_another(opening, project, server, tmp_path):
+async def test_an_early_brief_with_a_bad_budget_comes_back(opening, project, server):
+    def early(window):
+        window.findChild(BriefForm).budget.setText("lots")
+        type_on("One")
+        press_enter()
+
+    async with opening(early, project) as user:
+        await user.reads(user.interior.notices.message.text, "Budget: ")
+        assert (user.bench.current.draft, user.bench.current.busy) == ("One", False)
+
+
+async def test_the_focus_stays_in_the_budget_box(opening, project):
+    def early(window):
+        window.findChild(BriefForm).budget.setFocus()
+        type_on("1")
+
+    async with opening(early, project) as user:
+        type_on(".25")
+        form = user.interior.office.brief.form
+        assert (form.budget.text(), form.editor.text) == ("1.25", "")
+
+
+async def test_a_brief_for_a_folder_that_is_away_waits_for_that_folder(opening, project, server, tmp_path):
     async with at_the_window(project) as user:
         await user.types("Brief", "For calc")
 
-    async with opening(lambda _: (type_on("Delete it all"), press_enter()), tmp_path / "gone") as user:
+    async with opening(lambda _: (type_on("Delete it all"), press_enter()), tmp_path / "away") as user:
         await user.reads(user.interior.notices.message.text, "is not a folder")
         assert not user.bench.current.busy and user.bench.run is None
-        assert user.interior.office.brief.editor.text == "For calc"
+        editor = user.interior.office.brief.editor
+        assert editor.text == "For calc"
+        await user.presses("Ctrl+W")
+        await user.finds("Watch the demo")
+        for folder, draft in ((make_project(tmp_path / "away"), "Delete it all"), (project, "For calc")):
+            await user.bench.open_floor(folder)
+            assert editor.text == draft
 
 
 async def test_nothing_moves_or_changes_colour_when_the_panels_arrive(opening, home, project, tmp_path):
@@ -137,32 +166,46 @@ async def test_nothing_moves_or_changes_colour_when_the_panels_arrive(opening, h
 
 
 @pytest.mark.parametrize("demo", [False, True])
-async def test_there_is_no_brief_box_until_there_is_a_floor_to_write_for(opening, demo):
-    seen = []
-    async with opening(lambda window: seen.append(window.findChild(BriefForm).isVisible()), demo=demo):
-        assert seen == [False]
+async def test_stray_keys_do_nothing_until_there_is_a_floor_to_write_for(opening, demo):
+    def early(window):
+        assert not window.findChild(BriefForm).isVisible()
+        type_on("a b")
+        press_enter()
+
+    async with opening(early, demo=demo) as user:
+        assert [(each.isFloating(), each.isVisible()) for each in user.window.docks.values()] == [
+            (False, name != "inbox") for name in user.window.docks
+        ]
 
 
-def refusal_of(qapp):
+def refusal_of(qapp, project=None):
     """Runs the window, and returns its exit status with what its dialog said."""
     read = []
 
     def read_and_close():
         for dialog in qapp.topLevelWidgets():
             if dialog.isVisible() and "cannot start" in dialog.windowTitle():
-                read.append(User.text_of(dialog))
+                for key in (Qt.Key.Key_Space, Qt.Key.Key_Return):
+                    QTest.keyClick(dialog.focusWidget() or dialog, key)
+                read.append(dialog.isVisible() and User.text_of(dialog))
                 QTest.keyClick(dialog, Qt.Key.Key_Escape)
 
     reader = QTimer(interval=20, timeout=read_and_close)
     reader.start()
-    status = main.run_window(None, False)
+    status = main.run_window(project, False)
     reader.stop()
     return status, read[0]
 
 
-def test_broken_settings_are_explained_and_left_alone(home, qapp):
+def test_broken_settings_are_explained_and_left_alone(home, qapp, project, monkeypatch):
+    def appear_and_type(window, appear=MainWindow.appear):
+        appear(window)
+        QTest.keyClicks(window.focusWidget(), "Typed early")
+
+    monkeypatch.setattr(MainWindow, "appear", appear_and_type)
     (home / "config.toml").write_text("discovr = false\n")
-    status, said = refusal_of(qapp)
+    status, said = refusal_of(qapp, project)
+    assert "Typed early" in (home / "window.ini").read_text()
     assert status == 2
     assert "did you mean 'discover'?" in said
     assert (home / "config.toml").read_text() == "discovr = false\n"
