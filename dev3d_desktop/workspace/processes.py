@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,31 +69,45 @@ async def run(
     spawn, arguments = (
         (loop.subprocess_shell, [command]) if isinstance(command, str) else (loop.subprocess_exec, command)
     )
-    transport, _ = await spawn(
-        lambda: collector,
-        *arguments,
-        cwd=cwd,
-        env=env,
-        stdin=subprocess.DEVNULL,
-        stderr=subprocess.STDOUT,
-        start_new_session=True,
+    starting = asyncio.create_task(
+        spawn(
+            lambda: collector,
+            *arguments,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
     )
     code = None
     try:
+        # Cancelled in mid-start, asyncio kills only the first process, and then waits for ever on the others' pipe.
+        transport, _ = await asyncio.shield(starting)
         with suppress(TimeoutError):
             await asyncio.wait_for(collector.exited.wait(), timeout_s)
             code = transport.get_returncode()
     finally:
-        _kill_tree(transport.get_pid())
-        with suppress(TimeoutError):
-            await asyncio.wait_for(asyncio.gather(collector.exited.wait(), collector.drained.wait()), 2)
-        transport.close()
+        await asyncio.shield(_end(starting, collector))
     return Finished(code, collector.text(), time.monotonic() - started)
+
+
+async def _end(starting: Awaitable[tuple[asyncio.SubprocessTransport, object]], collector: _Collector) -> None:
+    transport, _ = await starting
+    _kill_tree(transport.get_pid())
+    with suppress(TimeoutError):
+        await asyncio.wait_for(asyncio.gather(collector.exited.wait(), collector.drained.wait()), 2)
+    transport.close()
 
 
 def _kill_tree(pid: int) -> None:
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True)
     else:
+        # bubblewrap's child leaves the group a moment before it arranges to die with its parent.
+        with suppress(OSError):
+            os.killpg(pid, signal.SIGSTOP)
+            for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+                os.kill(int(child), signal.SIGKILL)
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)
