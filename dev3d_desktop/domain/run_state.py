@@ -31,7 +31,6 @@ class RunState:
     waiting: dict[str, ev.Asked] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
     follow_ups: list[ev.RunResumed] = field(default_factory=list)
     saved: dict[str, ev.WorkSaved] = field(default_factory=dict)
     ladders: dict[str, ev.LadderPlanned] = field(default_factory=dict)
@@ -114,8 +113,6 @@ class RunState:
                 self._resume(event)
             case ev.RunSteered():
                 self.notes.append(event.note)
-            case ev.Warned():
-                self.warnings.append(event.text)
             case ev.RunFinished():
                 self.status, self.result, self.meeting = event.status, event, ()
                 if event.status != "paused":

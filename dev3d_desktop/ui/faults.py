@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from PySide6.QtWidgets import QDialog, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from dev3d_desktop.home import Home
 from dev3d_desktop.ui.kit.layouts import column
@@ -22,7 +22,7 @@ async def explain_refusal(message: str) -> None:
     sheet = Sheet(owner, Tasks(), "dev3d cannot start")
     sheet.finished.connect(lambda: dismissed.set())
     sheet.present(column(label(message, wrap=True)))
-    for each in sheet.findChildren(QPushButton):  # someone who is still typing a brief must not dismiss it unread
+    for each in sheet.buttons:  # someone who is still typing a brief must not dismiss it unread
         each.setAutoDefault(False)
         each.setDefault(False)
     sheet.setFocus()

@@ -4,9 +4,13 @@ import pytest
 
 from dev3d_desktop.engine.stages.mentions import MAX_MENTIONS, mentions_in
 from tests.support.model_server import call
-from tests.support.studio import DONE, FIX, FIXED, NOTE, company
+from tests.support.studio import DONE, FIX, FIXED, NOTE, company, of_type
 
 FILES = ["src/App.vue", "src/calc.py", "Makefile"]
+
+
+def warnings_of(state):
+    return [event.text for event in of_type(state, "run.warned")]
 
 
 def test_mentions_go_first_into_the_context(studio):
@@ -17,7 +21,7 @@ def test_mentions_go_first_into_the_context(studio):
     assert "## The folder docs\ndocs/a b.md" in prompt
     assert "spaced" in prompt
     assert "hunter2" not in prompt
-    assert state.warnings == ["@.env may hold secrets, so it was not attached."]
+    assert warnings_of(state) == ["@.env may hold secrets, so it was not attached."]
 
 
 def test_an_unknown_path_is_warned_of_once(studio):
@@ -34,7 +38,7 @@ def test_a_follow_up_attaches_files_as_the_run_left_them_and_is_warned_of_each_t
         said = studio.server.requests[0]["messages"][-1]["content"]
         assert "## The file note.py\nx = 1" in said
         assert f"## The file calc.py\n{FIXED}" in said
-    assert [each.split()[0] for each in state.warnings] == ["@note.py", "@spec.md", "@spec.md"]
+    assert [each.split()[0] for each in warnings_of(state)] == ["@note.py", "@spec.md", "@spec.md"]
 
 
 def test_a_follow_up_question_attaches_files(studio):

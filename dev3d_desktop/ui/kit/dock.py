@@ -13,8 +13,7 @@ class Dock(QDockWidget):
         self.setObjectName(title)
         self._body = column()
         panel = framed(self._body, "panel")
-        if least_width:
-            panel.setMinimumWidth(least_width)
+        panel.setMinimumWidth(least_width)
         self.setWidget(panel)
         heading = label(title, "heading")
         buttons = (
