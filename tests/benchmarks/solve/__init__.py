@@ -1,0 +1,1 @@
+"""Small tasks for a real model, judged by tests that it never sees."""
