@@ -32,6 +32,10 @@ class Home:
         return self.data / "log.sqlite3"
 
     @property
+    def own_loads(self) -> Path:
+        return self.data / "loaded"
+
+    @property
     def window_log(self) -> Path:
         return self.logs / "window.log"
 

@@ -5,12 +5,15 @@ from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_submodules, copy_metadata
 
+from dev3d_desktop.workspace.code.languages import LANGUAGES
+
 root = Path(SPECPATH).parent
+grammars = {language.grammar.partition(".")[0] for language in LANGUAGES}
 analysis = Analysis(
     [str(root / "packaging" / "entry.py")],
     pathex=[str(root)],
     datas=[(str(root / "resources"), "dev3d_desktop/_resources"), *copy_metadata("dev3d-desktop", recursive=True)],
-    hiddenimports=[*collect_submodules("dev3d_desktop"), *collect_submodules("OpenGL.platform")],
+    hiddenimports=[*collect_submodules("dev3d_desktop"), *collect_submodules("OpenGL.platform"), *grammars],
     excludes=["tkinter", "pytest", "mypy", "hypothesis", "huggingface_hub", "setuptools"],
 )
 # The graphics driver is the system's, and must get the system's C++ runtime and X libraries with it.

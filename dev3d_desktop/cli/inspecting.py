@@ -195,10 +195,10 @@ def _model_row(model: Model) -> tuple[str, ...]:
         model.id,
         model.tier,
         f"{model.context:,}" if model.context else "unknown",
-        "native" if model.tools else "by JSON",
+        "native" if model.tools else "in the prompt",
         no_price if model.free else f"{model.input_price:g} / {model.output_price:g}",
         "unrated" if model.quality is None else f"{model.quality:.2f} {model.rating_source}",
-        model.unroutable or ("remote" if model.remote else ""),
+        model.unroutable or (f"in reserve: {model.reserve}" if model.reserve else "remote" if model.remote else ""),
     )
 
 

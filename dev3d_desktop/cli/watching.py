@@ -64,7 +64,10 @@ class Watcher:
         if self._as_json:
             say_json(result.model_dump_json())
         elif self._conversation and result.status == "done":
-            say("" if self._streamed.strip() else result.summary)
+            if self._streamed:
+                say("")
+            if self._streamed.strip() != result.summary.strip():  # what streamed may have turned out to be thinking
+                say(result.summary)
         elif self._conversation:
             needs_approval = result.waits_for == "approval"
             warn(
@@ -89,7 +92,7 @@ class Watcher:
             self._report(event)
 
     def _converse(self, event: ev.Event | ev.Live) -> None:
-        if isinstance(event, ev.Streamed) and event.kind == "text":
+        if isinstance(event, ev.Streamed) and event.kind == "text" and sys.stdout.isatty():
             self._streamed += event.text
             say(event.text, newline=False)
         elif isinstance(event, ev.RoutingDecision | ev.ToolFinished | ev.ModelFailed | ev.Warned):

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from dev3d_desktop.domain.base import Frozen
 from dev3d_desktop.domain.remedies import Remedy
+from dev3d_desktop.domain.routes import EditStyle, Effort
 
 
 class ToolSpec(Frozen):
@@ -26,6 +27,8 @@ class Message(Frozen):
     calls: tuple[ToolCall, ...] = ()
     call_id: str = ""
     tool: str = ""
+    reasoning: str = ""
+    """What led to its calls. Thinking models need it back with the results."""
     echo: str = ""
 
 
@@ -35,7 +38,19 @@ class ChatRequest(Frozen):
     max_tokens: int
     tools: tuple[ToolSpec, ...] = ()
     json_schema: dict[str, Any] | None = None
-    """Asks for a reply whose text is JSON of this shape. Never sent together with tools."""
+    """Asks for a reply whose text is JSON of this shape, and not a call."""
+    may_call: bool = True
+    """False forbids calls and leaves the tools in place, since taking them out would lose the server's cache."""
+    edits: EditStyle | None = None
+    """How the model is asked to write code, if it may write any."""
+    effort: Effort | None = None
+    """None leaves thinking to the server."""
+    is_for_tiny_model: bool = False
+    """Such a model imitates any call that it is shown, so it is shown none where it is to write code."""
+    curb: bool = False
+    """Ends a reply that repeats itself, or whose thinking has gone on for long."""
+    sampling: dict[str, float] = {}
+    """The user's own settings for the model. Its provider fills them in."""
     turn_id: str = ""
     """Never sent to a server. The demo finds its lines by it."""
 
@@ -57,14 +72,18 @@ class Reply(Frozen):
     cost_usd: float | None = None
     """What the provider says it billed, or the price list's exact figure. None leaves it to the catalog's prices."""
     echo: str = ""
-    """Opaque reasoning data that a hosted provider wants back with this message. Dropped when history is edited."""
+    """Opaque reasoning data that its provider wants back with this message. Dropped when history is edited."""
+    reading_s: float = 0
+    """From sending the request to the first token."""
 
 
 Progress = Literal["text", "reasoning", "activity"]
 
 Failure = Literal[
     "down",  # nothing answers at that address
-    "transient",  # busy, restarting, or a reply that broke off: the same request may work next time
+    "busy",  # overloaded, rate-limited or starting up: worth a wait
+    "transient",  # a fault of the server's, or a reply that broke off: the same request may work next time
+    "unusable",  # the model's reply was empty or unreadable, and would be again: ask differently
     "overflow",  # the request does not fit the window
     "refused",  # the same request will fail the same way
 ]

@@ -11,12 +11,13 @@ from dev3d_desktop.domain.chat import Progress, ToolCall, Usage
 from dev3d_desktop.domain.checks import Check, CheckResult
 from dev3d_desktop.domain.company import StageKind, TurnKind
 from dev3d_desktop.domain.remedies import Remedy
-from dev3d_desktop.domain.routes import Basis, Catalog, Route, TaskClass
+from dev3d_desktop.domain.routes import Basis, Catalog, EditStyle, Route, TaskClass
 from dev3d_desktop.domain.settings import RunOptions
 
 RunStatus = Literal["queued", "running", "paused", "done", "failed", "cancelled"]
-NudgeCause = Literal["invalid", "loop", "cut_off", "wrap_up", "steer"]
-Signal = Literal["check", "review", "handoff", "applied"]
+NudgeCause = Literal["invalid", "loop", "cut_off", "wrap_up", "steer", "no_answer", "unfinished_thought", "overthought"]
+Signal = Literal["check", "review", "handoff", "applied", "tools", "blocks"]
+"""The last two say whether asking for edits in that style worked, and are no part of a rating."""
 WaitsFor = Literal["", "approval", "answer", "server", "budget", "environment", "limit"]
 
 
@@ -126,6 +127,7 @@ class TurnStarted(InTurn):
     prompt: str
     follows: str = ""
     """The turn whose conversation this one carries on."""
+    edits: EditStyle | None = None
 
 
 class CallReserved(InTurn):
@@ -150,6 +152,17 @@ class ModelReplied(InTurn):
     seconds: float = 0
     aside: bool = False
     """A summary written to fit the window: paid for, but no part of the conversation."""
+    window: int = 0
+    """The size of the context window that it was written in."""
+    tokens_read_per_s: float | None = None
+    """Measured only where the server is unlikely to have had the prompt in its cache."""
+
+
+class CodeTaken(InTurn):
+    """The engine read the code blocks of the newest reply as these calls."""
+
+    type: Literal["code.taken"] = "code.taken"
+    calls: tuple[ToolCall, ...]
 
 
 class ModelFailed(InTurn):
@@ -298,7 +311,7 @@ class CheckFinished(Stamped):
 Event = (
     RunStarted | RunResumed | RunSteered | Warned | RunFinished | ChangeMoved
     | PipelineChosen | StageStarted | StageFinished
-    | RoutingDecision | TurnStarted | CallReserved | ModelReplied | ModelFailed
+    | RoutingDecision | TurnStarted | CallReserved | ModelReplied | CodeTaken | ModelFailed
     | ToolStarted | ToolFinished | TurnNudged | ContextShrunk | TurnFinished | TurnJudged
     | MeetingChanged | Speech | HandedOff | Asked | Answered
     | WorkSaved | LadderPlanned | CheckChosen | CheckStarted | CheckFinished

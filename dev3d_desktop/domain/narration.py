@@ -7,6 +7,7 @@ from typing import Literal
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.company import Company
 from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.domain.turn_state import TurnState
 
 Kind = Literal["work", "talk", "tools", "attention"]
 Told = tuple[Kind, str, str] | None
@@ -30,6 +31,13 @@ def first_line(text: str, length: int = LINE_LENGTH) -> str:
 
 def dollars(usd: float) -> str:
     return f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:.2f}"
+
+
+def window_use(turn: TurnState) -> str:
+    """How full the context window was at the newest reply."""
+    if not turn.window:
+        return ""
+    return f"{min(1, turn.window_used / turn.window):.0%} of {turn.window:,} tokens"
 
 
 def outcome_label(status: str, verified: bool, answered_only: bool = False) -> str:

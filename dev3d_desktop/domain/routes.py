@@ -23,6 +23,12 @@ TaskClass = Annotated[
 
 Hindrance = Literal["disabled", "unpriced", "down", "not_offered", "unconfirmed"] | None
 
+Effort = Annotated[Literal["off", "on", "low", "medium", "high"], AnyCase]
+EditStyle = Annotated[Literal["tools", "blocks"], AnyCase]
+"""How a model changes files: by calling tools, or by writing code blocks that the engine puts in place."""
+Residence = Literal["loaded", "loaded_by_us", "on_disk"]
+
+TINY_BELOW_BILLIONS = 7
 CLAUSE_BREAK = " — "
 RIVALS_ON_RECORD = 24
 FALLBACKS_ON_RECORD = 6
@@ -54,6 +60,17 @@ class Model(Edited):
     fitness: dict[TaskClass, Share] = {}
     rating_source: str = ""
     remote: bool = False
+    billions: float | None = None
+    thinks: bool = False
+    """Whether its server says that it can. Some that can are not marked."""
+    effort: Effort | None = None
+    edits: EditStyle | None = None
+    enabled: bool = False
+    """Whether the user has asked for it, so that it is never held in reserve."""
+    residence: Residence | None = None
+    """Only where its server loads models on demand."""
+    reserve: str = ""
+    """Why it gets work only when the user names it, in words; or empty."""
     would_evict: bool = False
     unroutable: str = ""
     """Why no turn may use it, in words; or empty."""
@@ -67,6 +84,15 @@ class Model(Edited):
     @property
     def mean_price(self) -> float:
         return (self.input_price + self.output_price) / 2
+
+    @property
+    def is_small(self) -> bool:
+        return self.tier in ("nano", "small")
+
+    @property
+    def is_tiny(self) -> bool:
+        """Too small to be trusted with tool calls, or with thinking at length."""
+        return self.is_small and bool(self.billions and self.billions < TINY_BELOW_BILLIONS)
 
     @property
     def free(self) -> bool:
@@ -103,6 +129,14 @@ class Catalog(Frozen):
     @property
     def routable(self) -> list[Model]:
         return [model for model in self.models if not model.unroutable]
+
+    @property
+    def choices_to_load(self) -> list[Model]:
+        """If nothing is loaded or enabled, what is on disk, with the one that would be loaded first."""
+        in_use = [model for model in self.routable if model.residence and not model.reserve]
+        if any(model.residence != "on_disk" or model.enabled for model in in_use):
+            return []
+        return in_use + [model for model in self.routable if model.residence and model.reserve]
 
     @property
     def price_remedy(self) -> Remedy | None:
@@ -192,6 +226,15 @@ class Observed(Frozen):
     tasks: Tally = Tally()
     """Build tasks that a check judged."""
     task_cost_usd: float = 0
+
+
+class Habits(Frozen):
+    """How one model has behaved for this user."""
+
+    by_edit_style: dict[EditStyle, Tally] = {}
+    """How often it wrote an edit that could be made, when it was asked in that way."""
+    tokens_read_per_s: float | None = None
+    thinks: bool = False
 
 
 class Basis(Frozen):

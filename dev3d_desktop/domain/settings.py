@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from dev3d_desktop.domain.base import AnyCase, Edited
 from dev3d_desktop.domain.checks import Check
-from dev3d_desktop.domain.routes import Dollars, Posture, Rule, Share, TaskClass, Tier
+from dev3d_desktop.domain.routes import Dollars, EditStyle, Effort, Posture, Rule, Share, TaskClass, Tier
 
 ProviderKind = Annotated[
     Literal[
@@ -36,9 +36,9 @@ class ProviderSettings(Edited):
 
 
 class ModelSettings(Edited):
-    """Corrections to what discovery found."""
+    """Corrections to what discovery found, and how the user wants the model run."""
 
-    enabled: bool = True
+    enabled: bool | None = None
     tier: Tier | None = None
     context: int | None = Field(default=None, gt=0)
     tools: bool | None = None
@@ -47,11 +47,22 @@ class ModelSettings(Edited):
     output_price: Dollars | None = None
     quality: Share | None = None
     fitness: dict[TaskClass, Share] = {}
+    effort: Effort | None = None
+    edits: EditStyle | None = None
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    seed: int | None = Field(default=None, ge=0, lt=2**31)
+
+    @property
+    def sampling(self) -> dict[str, float]:
+        return self.model_dump(include={"temperature", "top_p", "seed"}, exclude_none=True)
 
 
 class Settings(Edited):
     version: Literal[1] = 1
     discover: bool = True
+    default_model: str | None = None
+    """The local model to load when none is loaded."""
     theme: Annotated[Literal["system", "light", "dark"], AnyCase] = "system"
     reduced_motion: bool = False
     providers: dict[Annotated[str, Field(pattern=r"^[\w.-]+$")], ProviderSettings] = {}

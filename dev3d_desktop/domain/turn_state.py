@@ -9,6 +9,15 @@ from dev3d_desktop.domain.routes import Route
 KEPT_OF_OLD_TEXT = 160
 
 
+@dataclass(frozen=True)
+class Counted:
+    """A model's own count of the start of the conversation."""
+
+    model: str
+    messages: int
+    tokens: int
+
+
 @dataclass
 class TurnState:
     started: ev.TurnStarted
@@ -21,11 +30,22 @@ class TurnState:
     last_reply: ev.ModelReplied | None = None
     """The newest reply, until the engine has said something back."""
     results: list[tuple[ToolCall, ev.ToolFinished]] = field(default_factory=list)
+    taken: list[ToolCall] = field(default_factory=list)
+    """The calls that the engine made of the model's code blocks."""
+    reply_is_fresh: bool = False
+    """Nothing has been done about the newest reply yet."""
+    code_failed: bool = False
+    """The code in the newest reply could not be put in place."""
     nudges: list[str] = field(default_factory=list)
     attempts: list[str] = field(default_factory=list)
     judged: set[str] = field(default_factory=set)
     was_shrunk: bool = False
     replies: int = 0
+    cut_offs: int = 0
+    has_thought: bool = False
+    counted: Counted | None = None
+    window: int = 0
+    window_used: int = 0
     tokens: int = 0
     cost_usd: float = 0
     reserved_usd: float = 0
@@ -35,7 +55,16 @@ class TurnState:
     def opened(cls, event: ev.TurnStarted, earlier: "TurnState | None", notes_heard: int) -> "TurnState":
         history = earlier.closed_conversation() if earlier else []
         messages = [*history, Message(role="user", text=event.prompt)]
-        return cls(event, event.route, event.route.model, messages, notes_heard)
+        return cls(
+            event, event.route, event.route.model, messages, notes_heard, counted=earlier.counted if earlier else None
+        )
+
+    @property
+    def has_edited(self) -> bool:
+        return any(result.ok and call.name in ("write_file", "edit_file") for call, result in self.results)
+
+    def succeeded_with(self, tool: str) -> list[ToolCall]:
+        return [call for call, result in self.results if call.name == tool and result.ok]
 
     def closed_conversation(self) -> list[Message]:
         """Servers refuse a history in which a call has no result."""
@@ -58,16 +87,22 @@ class TurnState:
                 self.model = event.model
                 self.tokens += event.usage.input_tokens + event.usage.output_tokens
                 if not event.aside:
-                    self.replies += 1
-                    self.messages.append(Message(role="assistant", text=event.text, calls=event.calls, echo=event.echo))
-                    self.unanswered, self.last_reply = list(event.calls), event
+                    self._hear(event)
+            case ev.CodeTaken():
+                self.taken += event.calls
+                self.unanswered[:0] = event.calls
+                self.reply_is_fresh = False
             case ev.ModelFailed():
                 self._settle(event.cost_usd)
                 self.attempts.append(f"{event.model}: {event.error}")
             case ev.ToolStarted():
                 self.running = event
+                self.reply_is_fresh = False
             case ev.ToolFinished():
-                self.results.append((self.unanswered.pop(0), event))
+                call = self.unanswered.pop(0)
+                self.results.append((call, event))
+                self.code_failed |= not event.ok and call in self.taken
+                self.reply_is_fresh = False
                 self.messages.append(Message(role="tool", text=event.output, call_id=event.call_id, tool=event.tool))
                 self.running = None
             case ev.TurnNudged():
@@ -77,11 +112,29 @@ class TurnState:
                 self.last_reply = None
             case ev.ContextShrunk():
                 self.messages = shrink(self.messages, event.keep, event.opening)
+                self.counted = None
                 self.was_shrunk |= bool(event.opening)
             case ev.TurnFinished():
                 self.finished = event
             case ev.TurnJudged():
                 self.judged.add(event.signal)
+
+    def _hear(self, reply: ev.ModelReplied) -> None:
+        if not reply.usage.estimated:
+            self.counted = Counted(reply.model, len(self.messages), reply.usage.input_tokens)
+        reasoning = reply.reasoning if reply.calls else ""
+        self.messages.append(
+            Message(role="assistant", text=reply.text, calls=reply.calls, reasoning=reasoning, echo=reply.echo)
+        )
+        self.unanswered = list(reply.calls)
+        self.last_reply = reply
+        self.reply_is_fresh = True
+        self.code_failed = False
+        self.replies += 1
+        self.cut_offs += reply.cut_off
+        self.has_thought |= bool(reply.reasoning)
+        self.window = reply.window
+        self.window_used = reply.usage.input_tokens + reply.usage.output_tokens
 
     def _settle(self, cost_usd: float) -> None:
         self.cost_usd += cost_usd
@@ -102,7 +155,7 @@ def _without_bulk(message: Message) -> Message:
         call.model_copy(update={"arguments": {name: _stub(value) for name, value in call.arguments.items()}})
         for call in message.calls
     )
-    return message.model_copy(update={"calls": calls})
+    return message.model_copy(update={"calls": calls, "reasoning": _stub(message.reasoning)})
 
 
 def _stub(value: object) -> object:

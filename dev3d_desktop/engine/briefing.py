@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from dev3d_desktop.domain.words import telling_words
 from dev3d_desktop.engine import prompts, sizes
 from dev3d_desktop.engine.job import Job, Section
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.extensions.matching import Match, matches
 from dev3d_desktop.extensions.skills import SKILL_FILE, SKILL_NOTE
-from dev3d_desktop.extensions.words import telling_words
 from dev3d_desktop.store import memory
 
 MAX_SKILLS = 3

@@ -2,23 +2,26 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.chat import ChatRequest, ModelError, Progress, Reply, Usage
 from dev3d_desktop.domain.routes import TIERS, Model
+from dev3d_desktop.domain.turn_state import TurnState
 from dev3d_desktop.engine import locks, sizes
 from dev3d_desktop.engine.dispatch import Dispatcher, limits_of, out_of_money, providers_of
 from dev3d_desktop.engine.fitting import Window, make_room
 from dev3d_desktop.engine.job import Job
+from dev3d_desktop.engine.prompts import prompt
+from dev3d_desktop.engine.retries import Retries
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.stops import Failed, Pause
+from dev3d_desktop.engine.thinking import Allowance, allowance_for
 from dev3d_desktop.store import ledger
 
-RETRIES = 2
-FIRST_RETRY_S = 0.5
-LONGEST_RETRY_S = 120
+FEWEST_TOKENS_TIMED = 400
 RESERVATION_POLL_S = 0.05
 USUAL_WINDOW = 8192
 
@@ -27,15 +30,24 @@ class Caller:
     def __init__(self, run: Run, job: Job, dispatcher: Dispatcher) -> None:
         self._run, self._job, self._dispatcher = run, job, dispatcher
         self.window = Window(USUAL_WINDOW, job.role.policy.max_output_tokens)
+        self._has_thought: dict[str, bool] = {}
+
+    @property
+    def _turn(self) -> TurnState:
+        return self._run.state.turns[self._job.key]
 
     async def call(self, request: Callable[[], ChatRequest]) -> None:
         """Ends with a reply in the log. `request` is asked again after the history has been shrunk."""
         refused: dict[str, ModelError] = {}
         too_dear: set[str] = set()
+        retries: dict[str, Retries] = defaultdict(Retries)
         while True:
-            model = await self._next_model(sizes.input_bound(request()), refused)
+            model = await self._next_model(request(), refused)
+            if not model:
+                await self._wait_or_stop(refused, retries)
+                continue
             try:
-                return await self._call_with_retries(model, request)
+                return await self._call_with_retries(model, request, retries[model.id])
             except Pause:
                 # Other turns spent the money while this call waited. Choosing again may find a cheaper model.
                 if model.id in too_dear:
@@ -47,8 +59,20 @@ class Caller:
                 else:
                     refused[model.id] = error
 
-    async def _next_model(self, input_bound: int, refused: dict[str, ModelError]) -> Model:
-        turn, dispatcher = self._run.state.turns[self._job.key], self._dispatcher
+    async def _wait_or_stop(self, refused: dict[str, ModelError], retries: dict[str, Retries]) -> None:
+        """With no model left to try, waits for one that is only busy."""
+        for name, error in refused.items():
+            if (wait_s := retries[name].wait_while_busy(error)) is not None:
+                self._progress("activity", f"waiting {wait_s:.0f} s for {name}, which is busy")
+                await asyncio.sleep(wait_s)
+                del refused[name]
+                return
+        causes = "; ".join(f"{name}: {error}" for name, error in refused.items())
+        curable = next((error for error in refused.values() if error.curable), None)
+        raise Pause("environment", causes, curable.remedy) if curable else Failed(causes)
+
+    async def _next_model(self, request: ChatRequest, refused: dict[str, ModelError]) -> Model | None:
+        turn, dispatcher = self._turn, self._dispatcher
         models = {model.id: model for model in (await dispatcher.catalog()).models}
         # A server that is only restarting is worth waiting for, where the alternative is much weaker.
         chosen = models.get(turn.route.model)
@@ -57,50 +81,73 @@ class Caller:
         for name in dict.fromkeys((turn.model, turn.route.model, *turn.route.fallbacks)):
             model = models.get(name)
             suits = model and name not in refused and TIERS.index(model.tier) >= weakest
-            if model and suits and await dispatcher.may_call(model, input_bound):
+            if model and suits and await dispatcher.may_call(model, self._input_bound(model, request)):
                 return model
         if refused:
-            causes = "; ".join(f"{name}: {error}" for name, error in refused.items())
-            curable = next((error for error in refused.values() if error.curable), None)
-            raise Pause("environment", causes, curable.remedy) if curable else Failed(causes)
+            return None
         if is_down:
             dispatcher.raise_floor(TIERS[weakest], f"routed again because {turn.route.model} is down")
-        _, model = await dispatcher.route(input_bound)
+        _, model = await dispatcher.route(sizes.input_bound(request))
         return model
 
-    async def _call_with_retries(self, model: Model, request: Callable[[], ChatRequest]) -> None:
-        factors = self._run.services.models.token_factors
-        for attempt in range(RETRIES + 1):
+    def _input_bound(self, model: Model, request: ChatRequest) -> int:
+        counted = self._turn.counted
+        return sizes.input_bound(request, counted if counted and counted.model == model.id else None)
+
+    async def _call_with_retries(self, model: Model, request: Callable[[], ChatRequest], retries: Retries) -> None:
+        run, job = self._run, self._job
+        while True:
             try:
-                await self._measure(model, attempt)
-                await make_room(
-                    self._run, self._job, self.window, request, partial(self._send, model, attempt, aside=True)
-                )
-                await self._send(model, attempt, request())
+                await self._measure(model, retries)
+                await make_room(run, job, self.window, request, partial(self._send, model, retries, aside=True))
+                await self._send(model, retries, request())
                 return
             except ModelError as error:
-                wait_s = _retry_delay(error, attempt)
+                wait_s = retries.wait_after(error)
                 if wait_s is None:
                     raise
+                retries.used += 1
                 if error.kind == "overflow" and not (error.window and error.window < self.window.size):
                     size = sizes.request_tokens(request())
-                    factors[model.id] = max(self.window.factor * 1.3, self.window.room / size * 1.3)
+                    factor = max(self.window.factor * 1.3, self.window.room / size * 1.3)
+                    run.services.models.token_factors[model.id] = factor
+                elif error.kind == "unusable":
+                    text = prompt("unusable")
+                    await run.record(ev.TurnNudged(turn_id=job.key, employee=job.role.id, cause="no_answer", text=text))
                 self._progress("activity", f"trying again in {wait_s:.0f} s")
                 await asyncio.sleep(wait_s)
 
-    async def _measure(self, model: Model, attempt: int) -> None:
+    async def _measure(self, model: Model, retries: Retries) -> None:
         try:
             size = await providers_of(self._run).prepare(model, self._progress)
         except ModelError as error:
-            await self._log_failure(model, error, attempt, 0)
+            await self._log_failure(model, error, retries, 0)
             raise
+        if model.id not in self._has_thought:
+            self._has_thought[model.id] = (await self._dispatcher.habits(model)).thinks
         factor = self._run.services.models.token_factors.get(model.id, 1.0)
-        self.window = Window(size, self._job.role.policy.max_output_tokens, factor)
+        self.window = Window(size, self._allowance(model).tokens, factor)
 
-    async def _send(self, model: Model, attempt: int, request: ChatRequest, *, aside: bool = False) -> Reply:
+    def _allowance(self, model: Model) -> Allowance:
+        answer_tokens = self._job.role.policy.max_output_tokens
+        return allowance_for(model, self._turn, answer_tokens, has_thought=self._has_thought[model.id])
+
+    async def _affordable(self, model: Model, input_bound: int, wanted: int) -> int:
+        """Room beyond the answer's own is given only as far as the budget could pay for it."""
+        answer_tokens = self._job.role.policy.max_output_tokens
+        if wanted <= answer_tokens or not model.worst_cost(0, 1):
+            return wanted
+        left = (await self._dispatcher.balance()).left - model.worst_cost(input_bound, 0)
+        return max(answer_tokens, min(wanted, int(left / model.worst_cost(0, 1)) - 1))
+
+    async def _send(self, model: Model, retries: Retries, request: ChatRequest, *, aside: bool = False) -> Reply:
         run, job, estimate = self._run, self._job, sizes.request_tokens(request)
-        request = request.model_copy(update={"max_tokens": min(request.max_tokens, self.window.left_after(estimate))})
-        worst = model.worst_cost(sizes.input_bound(request), request.max_tokens)
+        bound = sizes.input_bound(request) if aside else self._input_bound(model, request)
+        allowance = self._allowance(model)
+        max_tokens = await self._affordable(model, bound, min(allowance.tokens, self.window.left_after(estimate)))
+        manner = {"effort": allowance.effort, "curb": allowance.curb, "is_for_tiny_model": model.is_tiny}
+        request = request.model_copy(update={"max_tokens": max_tokens, **manner})
+        worst = model.worst_cost(bound, max_tokens)
         started, sent = time.monotonic(), False
 
         def on_progress(kind: Progress, text: str) -> None:
@@ -112,7 +159,7 @@ class Caller:
             started, sent = time.monotonic(), True
             reply = await providers_of(run).complete(model, request, on_progress)
         except ModelError as error:
-            await self._log_failure(model, error, attempt, worst if error.generated else 0)
+            await self._log_failure(model, error, retries, worst if error.generated else 0)
             raise
         except asyncio.CancelledError:
             stopped = "stopped before it finished"
@@ -121,7 +168,8 @@ class Caller:
                 ev.ModelFailed(turn_id=job.key, employee=job.role.id, model=model.id, error=stopped, cost_usd=cost)
             )
             raise
-        usage = reply.usage or Usage(input_tokens=estimate, output_tokens=sizes.tokens(reply.text), estimated=True)
+        written = sizes.tokens(reply.reasoning + reply.text)
+        usage = reply.usage or Usage(input_tokens=estimate, output_tokens=written, estimated=True)
         # With no report, only the worst case is sure not to be less than the bill.
         cost = model.cost(usage.input_tokens, usage.output_tokens) if reply.usage else worst
         if reply.usage:
@@ -135,10 +183,19 @@ class Caller:
                 cost_usd=cost if reply.cost_usd is None else reply.cost_usd,
                 seconds=time.monotonic() - started,
                 aside=aside,
+                window=self.window.size,
+                tokens_read_per_s=self._reading_speed(reply, usage),
                 **{name: getattr(reply, name) for name in ("text", "reasoning", "calls", "cut_off", "echo")},
             )
         )
         return reply
+
+    def _reading_speed(self, reply: Reply, usage: Usage) -> float | None:
+        """Only for the start of a conversation, since few servers say how much came from their cache."""
+        tokens = usage.input_tokens - usage.cached_tokens
+        if len(self._turn.messages) > 1 or tokens < FEWEST_TOKENS_TIMED or not reply.reading_s:
+            return None
+        return round(tokens / reply.reading_s, 1)
 
     def _calibrate(self, model: Model, ratio: float) -> None:
         """Up at once, down slowly and never far: some servers leave cached tokens out of their count."""
@@ -157,7 +214,7 @@ class Caller:
                     await run.services.database.write(ledger.write_off, holder)
             await asyncio.sleep(RESERVATION_POLL_S)
 
-    async def _log_failure(self, model: Model, error: ModelError, attempt: int, cost_usd: float) -> None:
+    async def _log_failure(self, model: Model, error: ModelError, retries: Retries, cost_usd: float) -> None:
         failure = ev.ModelFailed(
             turn_id=self._job.key,
             employee=self._job.role.id,
@@ -165,19 +222,10 @@ class Caller:
             error=str(error),
             cost_usd=cost_usd,
             # A laptop that slept, or a server that its user restarted, says nothing about the model.
-            against_uptime=model.remote and error.kind == "transient",
-            retry_in_s=_retry_delay(error, attempt),
+            against_uptime=model.remote and error.kind in ("busy", "transient"),
+            retry_in_s=retries.wait_after(error),
         )
         await self._run.record(failure)
 
     def _progress(self, kind: Progress, text: str) -> None:
         self._run.journal.show(ev.Streamed(turn_id=self._job.key, employee=self._job.role.id, kind=kind, text=text))
-
-
-def _retry_delay(error: ModelError, attempt: int) -> float | None:
-    if attempt == RETRIES or error.kind in ("down", "refused"):
-        return None
-    if error.kind == "overflow":
-        return 0
-    wait_s = FIRST_RETRY_S * 4**attempt if error.retry_after_s is None else error.retry_after_s
-    return wait_s if wait_s <= LONGEST_RETRY_S else None

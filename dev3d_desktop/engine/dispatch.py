@@ -10,13 +10,27 @@ from dev3d_desktop.domain.company import TurnKind
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.narration import dollars
 from dev3d_desktop.domain.remedies import Remedy
-from dev3d_desktop.domain.routes import RIVALS_ON_RECORD, TIERS, Ask, Basis, Catalog, Model, Needs, Policy, Route, Tier
+from dev3d_desktop.domain.routes import (
+    RIVALS_ON_RECORD,
+    TIERS,
+    Ask,
+    Basis,
+    Catalog,
+    EditStyle,
+    Habits,
+    Model,
+    Needs,
+    Policy,
+    Route,
+    Tier,
+)
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.engine.job import Job
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.services import Services
 from dev3d_desktop.engine.stops import Pause
 from dev3d_desktop.providers.demo import DEMO_CATALOG, DemoProvider
+from dev3d_desktop.routing import habits
 from dev3d_desktop.routing.complexity import STAGES, estimate
 from dev3d_desktop.routing.pool import NoModel, decide, why_left_out
 from dev3d_desktop.store import ledger, observations
@@ -75,6 +89,19 @@ class Dispatcher:
     async def catalog(self) -> Catalog:
         return await catalog_of(self._run.services, demo=self._run.state.demo)
 
+    async def habits(self, model: Model) -> Habits:
+        return await self._run.services.database.read(observations.habits, model.id)
+
+    async def edit_style(self, model: Model) -> tuple[EditStyle, str]:
+        """With the reason. A conversation keeps its style for as long as it keeps its model."""
+        turns = self._run.state.turns
+        earlier = turns.get(self._job.key) or turns.get(self._job.follows)
+        style, reason = habits.edit_style(model, await self.habits(model))
+        is_bound = earlier and (earlier.model == model.id or self._job.key in turns)
+        if earlier and is_bound and earlier.started.edits not in (None, style):
+            return earlier.started.edits or style, "edits in the way that this conversation began"
+        return style, reason
+
     async def basis(self, input_bound: int) -> Basis:
         basis = await self._basis_among((await self.catalog()).routable, input_bound)
         return await with_observations(self._run.services, self._run.floor, basis)
@@ -100,6 +127,8 @@ class Dispatcher:
         as_asked = route.model == job.model and route.tier in basis.ask.policy.band and not basis.only_model
         update = {"complexity": self._complexity, "gist": job.model_gist if as_asked else route.gist}
         route = route.for_the_record().noting(job.route_note).model_copy(update=update)
+        if job.writes:
+            route = route.noting((await self.edit_style(model))[1])
         basis = basis.model_copy(update={"catalog": await run.services.saved_catalogs.save(catalog)})
         skills = self._skills_on(model)
         await run.record(
@@ -116,7 +145,7 @@ class Dispatcher:
     async def _basis_among(self, models: Sequence[Model], input_bound: int) -> Basis:
         """Reads the ledger only if one of these models costs money."""
         run, job = self._run, self._job
-        left = None if all(model.free for model in models) else (await self._balance()).left
+        left = None if all(model.free for model in models) else (await self.balance()).left
         policy = _at_least(job.role.policy, job.at_least)
         policy = policy.model_copy(update={"preferred_model_id": job.model or policy.preferred_model_id})
         basis = basis_for(run.floor, run.state.options, policy, job.stage, self._complexity.value, self._needs)
@@ -157,14 +186,14 @@ class Dispatcher:
         key = _consent_key(model.provider)
         return await self._run.user.approves(key, self._job.role.id, title, subject, remember_as=key)
 
-    async def _balance(self) -> ledger.Balance:
+    async def balance(self) -> ledger.Balance:
         run = self._run
         return await run.services.database.read(ledger.balance, str(run.project.root), run.state.id, limits_of(run))
 
     async def _pause(self, error: NoModel, catalog: Catalog, basis: Basis) -> Pause:
         if error.unaffordable:
             needed = min(m.worst_cost(*basis.call_tokens) for m in catalog.models if m.id in error.unaffordable)
-            return out_of_money(self._run, await self._balance(), needed)
+            return out_of_money(self._run, await self.balance(), needed)
         self._run.models_found_wanting = {model.id for model in catalog.routable}
         problems = " ".join(server.problem for server in catalog.servers if server.problem)
         message = f"No model can take this turn. {problems or f'{error}.'}"

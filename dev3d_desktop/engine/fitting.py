@@ -86,4 +86,6 @@ async def make_room(
     summary = await ask(
         ChatRequest(system=system, messages=(Message(role="user", text=text),), max_tokens=window.reply_cap)
     )
-    await record(keep, f"{pinned}\n\n## What has happened so far\n{sizes.ends_of(summary.text, summary_tokens)}")
+    await record(
+        keep, f"{pinned}\n\n## What has happened so far\n{sizes.ends_of(summary.text or story, summary_tokens)}"
+    )

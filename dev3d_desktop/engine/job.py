@@ -11,6 +11,7 @@ from dev3d_desktop.workspace.copies import Copy
 READING = ("list_dir", "read_file", "search")
 EDITING = (*READING, "write_file", "edit_file", "run_shell")
 BUILDING = (*EDITING, "install", "ask_user")
+CALL_COMPANY = "call_company"
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Section:
     text: str
     shorten: Callable[[int], str] | None = None
     """A better way to fit it into so many characters than keeping its start."""
+    share: float | None = None
+    """The most that it may take of what this model has time to read."""
+    glimpses: Sequence[str] = ()
+    """What a tiny model that has to write code is shown instead, one for each fresh start."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,16 @@ class Job:
     sections: Sequence[Section] = ()
     tools: Sequence[str] = ()
     follows: str = ""
+    advice: str = ""
+    """On how to go about it. It comes last, because small models follow what they have just read."""
+    fresh_starts: int = 0
+    """How often a tiny model has tried this job before."""
     copy: Copy | None = None
     """The run's main copy unless given."""
+    start: str = ""
+    """The snapshot that its copy starts from, if not the run's present one."""
+    is_question: bool = False
+    """Code in the reply is then part of an answer, and never an edit."""
     prompt: str = ""
     """Which instructions to use, if not the stage's own."""
     handoff: type[Part] | None = None
@@ -52,3 +65,7 @@ class Job:
     """Why `model` was asked for, as one plain sentence."""
     at_least: Tier | None = None
     route_note: str = ""
+
+    @property
+    def writes(self) -> bool:
+        return "write_file" in self.tools and "write" in self.role.grants

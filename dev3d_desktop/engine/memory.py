@@ -6,8 +6,8 @@ from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.extensions import MAX_FACT_CHARS, Fact, FactKind
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.domain.words import telling_words
 from dev3d_desktop.engine.services import Services
-from dev3d_desktop.extensions.words import telling_words
 from dev3d_desktop.store import memory
 
 MAX_SUGGESTIONS = 12

@@ -33,7 +33,8 @@ class Models:
 
     @property
     def providers(self) -> "Providers":
-        self._providers = self._providers or _connect(self.from_plugins.settings, key_name=self.from_plugins.key_name)
+        if not self._providers:
+            self._providers = _connect(self._home, self.from_plugins.settings, key_name=self.from_plugins.key_name)
         return self._providers
 
     async def load_settings(self) -> None:
@@ -44,7 +45,8 @@ class Models:
         """Takes effect at once. Calls in flight finish on the providers that they started with."""
         await asyncio.to_thread(toml_files.write, self._home.settings_file, settings)
         old, self.settings = self.settings, settings
-        if (old.discover, old.providers, old.models) != (settings.discover, settings.providers, settings.models):
+        about_models = {"discover", "default_model", "providers", "models"}
+        if old.model_dump(include=about_models) != settings.model_dump(include=about_models):
             await self.reconnect()
 
     async def take_in_plugins(self) -> None:
@@ -62,7 +64,7 @@ class Models:
 
     async def try_provider(self, provider_id: str, provider: ProviderSettings, key: str = "") -> Catalog:
         """A connection test that saves nothing."""
-        trial = _connect(Settings(discover=False, providers={provider_id: provider}), key.strip())
+        trial = _connect(self._home, Settings(discover=False, providers={provider_id: provider}), key.strip())
         try:
             return await trial.refresh()
         finally:
@@ -107,11 +109,11 @@ class Models:
             self._on_change(catalog)
 
 
-def _connect(settings: Settings, key: str = "", key_name: Callable[[str], str] = str) -> "Providers":
+def _connect(home: Home, settings: Settings, key: str = "", key_name: Callable[[str], str] = str) -> "Providers":
     # Commands that only read history are spared the import of the HTTP stack.
     from dev3d_desktop.providers.pool import Providers
 
     async def key_for(provider_id: str, provider: ProviderSettings) -> str | None:
         return key or await secrets.key_for(key_name(provider_id), provider)
 
-    return Providers(settings, key_for)
+    return Providers(settings, key_for, home.own_loads)

@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -12,6 +13,7 @@ from pydantic import ValidationError
 from dev3d_desktop.bundled import RESOURCES
 from dev3d_desktop.domain.base import explain
 from dev3d_desktop.domain.handoffs import Part
+from dev3d_desktop.domain.routes import EditStyle
 from dev3d_desktop.engine import sizes
 from dev3d_desktop.engine.job import Job, Section
 from dev3d_desktop.workspace.files import page
@@ -28,9 +30,11 @@ def prompt(name: str, /, **values: object) -> str:
     return _texts()[name].strip().format(**values)
 
 
-def system_prompt(job: Job) -> str:
+def system_prompt(job: Job, edits: EditStyle | None = None) -> str:
     role = job.role
     parts = [prompt("identity", name=role.name, title=role.title, voice=role.voice), prompt(job.prompt or job.stage)]
+    if edits:
+        parts.append(prompt(f"by_{edits}"))
     if job.handoff:
         fields = "\n".join(f"- {name}: {field.description}" for name, field in job.handoff.model_fields.items())
         parts.append(prompt("hand_off_by_tool" if job.tools else "hand_off_by_json", fields=fields))
@@ -41,14 +45,29 @@ def steering(notes: Sequence[str]) -> str:
     return "".join(f"\n\n{prompt('steer', note=note)}" for note in notes)
 
 
-def opening(job: Job, allowed_tokens: int) -> str:
+def for_a_tiny_model(job: Job) -> Job:
+    """It loses its way in more than a few functions, and acts on every aside in its instructions."""
+    sections = [
+        replace(each, text=each.glimpses[min(job.fresh_starts, len(each.glimpses) - 1)], share=None)
+        if each.glimpses
+        else each
+        for each in job.sections
+    ]
+    return replace(job, sections=sections, advice=prompt("look_again" if job.fresh_starts else "reply_with_code"))
+
+
+def opening(job: Job, allowed_tokens: int, reading_tokens: int) -> str:
     """The sections, then the task. Short sections go in whole, and long ones share what is left."""
     sections = [section for section in job.sections if section.text]
     shown: dict[str, str] = {}
     for waiting, section in enumerate(sorted(sections, key=lambda each: -len(each.text))[::-1]):
-        shown[section.name] = _fitted(section, allowed_tokens // (len(sections) - waiting))
+        its_part = allowed_tokens // (len(sections) - waiting)
+        if section.share:
+            its_part = min(its_part, int(section.share * reading_tokens))
+        shown[section.name] = _fitted(section, its_part)
         allowed_tokens -= sizes.tokens(shown[section.name])
-    return "\n\n".join([*(f"## {section.title}\n{shown[section.name].rstrip()}" for section in sections), job.task])
+    parts = [f"## {section.title}\n{shown[section.name].rstrip()}" for section in sections if shown[section.name]]
+    return "\n\n".join(filter(None, (*parts, job.task, job.advice)))
 
 
 def _fitted(section: Section, allowed_tokens: int) -> str:
@@ -56,7 +75,7 @@ def _fitted(section: Section, allowed_tokens: int) -> str:
     if chars >= len(section.text):
         return section.text
     if section.shorten:
-        return section.shorten(chars)
+        return sizes.fitted(section.shorten, max(0, allowed_tokens))
     return f'{page(section.text, 1, len(section.text), max(chars, 1))}\n[More: {PAGED}("{section.name}", start_line)]'
 
 

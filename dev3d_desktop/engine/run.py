@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.engine import locks
+from dev3d_desktop.engine.code_search import CodeSearch
 from dev3d_desktop.engine.journal import Journal
 from dev3d_desktop.engine.services import Services
 from dev3d_desktop.engine.user import User
@@ -38,6 +39,7 @@ class Run:
         self.project = services.project(journal.project)
         self.data = services.home.run_data(self.state.id)
         self.user = User(services, journal)
+        self.code = CodeSearch(self)
         self.began = time.monotonic()
         self.stopping = asyncio.Event()
         self.cancelled = False
@@ -186,8 +188,7 @@ class Run:
         return copy.save(written)
 
     def _arguments_of(self, tool: str) -> list[dict[str, Any]]:
-        results = [result for turn in list(self.state.turns.values()) for result in turn.results]
-        return [call.arguments for call, finished in results if call.name == tool and finished.ok]
+        return [call.arguments for turn in list(self.state.turns.values()) for call in turn.succeeded_with(tool)]
 
     def _shell(self, confinement: sandbox.Sandbox | None) -> Shell:
         root, hidden = self.project.root, self.project.app_folders

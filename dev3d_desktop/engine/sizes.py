@@ -3,9 +3,10 @@
 import json
 import math
 import string
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from dev3d_desktop.domain.chat import ChatRequest, Message
+from dev3d_desktop.domain.turn_state import Counted
 
 PER_MESSAGE = 8
 PROTOCOL_TOKENS = 170
@@ -32,7 +33,9 @@ def text_of(message: Message) -> str:
 
 
 def message_tokens(messages: Iterable[Message]) -> int:
-    return sum(tokens(text_of(message)) + PER_MESSAGE * (1 + len(message.calls)) for message in messages)
+    return sum(
+        tokens(text_of(message) + message.reasoning) + PER_MESSAGE * (1 + len(message.calls)) for message in messages
+    )
 
 
 def _preamble(request: ChatRequest) -> str:
@@ -44,11 +47,26 @@ def request_tokens(request: ChatRequest) -> int:
     return tokens(_preamble(request)) + PROTOCOL_TOKENS + message_tokens(request.messages)
 
 
-def input_bound(request: ChatRequest) -> int:
-    """No tokenizer makes more tokens than there are bytes. This is what a call is reserved at."""
-    texts = [_preamble(request), *(text_of(message) + message.echo for message in request.messages)]
-    framing = sum(4 * PER_MESSAGE * (1 + len(message.calls)) for message in request.messages)
-    return sum(len(text.encode(errors="replace")) for text in texts) + framing + PROTOCOL_BOUND
+def input_bound(request: ChatRequest, counted: Counted | None = None) -> int:
+    """What a call is reserved at: the model's own count where there is one, and a token a byte for the rest."""
+    known = request.messages[: counted.messages] if counted else ()
+    # Some servers leave cached tokens out of their count, so it is not believed below the estimate.
+    known_tokens = max(counted.tokens, message_tokens(known)) if counted else 0
+    rest = request.messages[len(known) :]
+    texts = [_preamble(request), *(text_of(message) + message.reasoning + message.echo for message in rest)]
+    framing = sum(4 * PER_MESSAGE * (1 + len(message.calls)) for message in rest)
+    return known_tokens + sum(len(text.encode(errors="replace")) for text in texts) + framing + PROTOCOL_BOUND
+
+
+def fitted(part: Callable[[int], str], allowed_tokens: int) -> str:
+    """`part` takes a number of characters. Dense text needs further, shorter tries."""
+    chars = allowed_tokens * 4
+    text = part(chars)
+    for _ in range(3):
+        if tokens(text) > allowed_tokens:
+            chars = min(chars_for(text, allowed_tokens), int(chars * 0.95))
+            text = part(chars)
+    return text
 
 
 def chars_for(text: str, allowed_tokens: int) -> int:

@@ -12,5 +12,9 @@ class Pause(Exception):
         self.waits_for, self.remedy = waits_for, remedy
 
 
+class CompanyCalled(Exception):
+    """The engineer who started alone has handed the job to a team."""
+
+
 class Failed(Exception):
     """A turn or a stage did not do its job. The message is for the user."""

@@ -8,7 +8,7 @@ from dev3d_desktop.engine.job import READING, Job, Section
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.runs import NO_CHANGES, Runs, checked_text
 from dev3d_desktop.engine.services import Services
-from dev3d_desktop.engine.stages.context import guidance, project_map
+from dev3d_desktop.engine.stages.context import guidance, new_code, the_project
 from dev3d_desktop.engine.stages.mentions import mentioned_files, warn_of_mentions
 from dev3d_desktop.engine.turn import take_turn
 from dev3d_desktop.home import project_digest
@@ -42,8 +42,13 @@ class Threads:
             await run.prepare(fresh=True)
             await warn_of_mentions(run, text, run.state.base)
             earlier = next(reversed(run.state.turns), "")
-            sections = [*await mentioned_files(run, text, run.state.base), await self._recent_work(run, role.id)]
-            sections += [] if earlier else [await guidance(run), await project_map(run, text)]
+            attached = await mentioned_files(run, text, run.state.base)
+            sections = [*attached, await self._recent_work(run, role.id)]
+            if earlier:
+                sections.append(await new_code(run, text, earlier, attached))
+            else:
+                sections.append(await guidance(run))
+                sections += await the_project(run, text, run.tree, with_code=True, attached=attached)
             number = len(run.state.follow_ups)
             job = Job(f"chat-{number}", role, "chat", "answering you", text, sections, READING, follows=earlier)
             return ev.RunFinished(status="done", summary=(await take_turn(run, job)).text)

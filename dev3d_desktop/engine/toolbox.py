@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import Any
 
 from dev3d_desktop.domain import events as ev
@@ -15,6 +16,7 @@ from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.tools import TOOLS, Bench, Tool
 from dev3d_desktop.store.database import StoreError
 from dev3d_desktop.workspace.edits import ToolError
+from dev3d_desktop.workspace.files import WrongPath
 from dev3d_desktop.workspace.git import printable
 
 HAND_OFF = "hand_off"
@@ -40,10 +42,14 @@ class Toolbox:
         run, job, call = self._run, self._job, turn.unanswered[0]
         tool = self._tools.get(call.name)
         activity = first_line(tool.activity(call.arguments) if tool else call.name.replace("_", " "), 100)
+        if call.fault and call in turn.taken:
+            activity = "placing the code"
         try:
             ok, output = True, await self._carry_out(turn, call, activity, allowed_tokens)
         except StoreError:
             raise
+        except WrongPath as error:
+            ok, output = False, await asyncio.to_thread(error.corrected, await run.files_of(job.start or run.tree))
         except (ToolError, UserError) as error:
             ok, output = False, str(error)
         except (OSError, ValueError) as error:
@@ -64,8 +70,13 @@ class Toolbox:
             return "Accepted."
         tool = self._tools.get(call.name)
         if not tool:
-            offered = ", ".join(spec.name for spec in self.specs(paged=False)) or "none"
-            raise ToolError(f"There is no tool '{call.name}' in this turn. Yours are: {offered}.")
+            offered = [spec.name for spec in self.specs(paged=False)]
+            guess = "".join(f" Did you mean {name}?" for name in get_close_matches(call.name, offered, 1))
+            raise ToolError(
+                f"There is no tool '{call.name}' in this turn.{guess} Yours are: {', '.join(offered) or 'none'}."
+            )
+        if "wrap_up" in turn.nudges:
+            raise ToolError(prompts.prompt("wrap_up"))
         arguments = _checked(tool, call.arguments)
         bench = Bench(run, job, await run.ready(job.copy or run.main), f"{job.key}/{len(turn.results)}", allowed_tokens)
         if turn.running and tool.runs_once:

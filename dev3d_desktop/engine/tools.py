@@ -12,12 +12,12 @@ from typing import Any
 from dev3d_desktop.domain.chat import ToolSpec
 from dev3d_desktop.domain.company import Grant
 from dev3d_desktop.engine import sizes, web
-from dev3d_desktop.engine.job import Job
+from dev3d_desktop.engine.job import CALL_COMPANY, Job
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.extensions.skills import SKILL_NOTE
 from dev3d_desktop.workspace.copies import Copy
 from dev3d_desktop.workspace.edits import ToolError
-from dev3d_desktop.workspace.files import MAX_LINES_PER_READ, Files, format_matches, page
+from dev3d_desktop.workspace.files import MAX_LINES_PER_READ, Files, WrongPath, format_matches, page
 from dev3d_desktop.workspace.intact import is_test_file
 from dev3d_desktop.workspace.secret_files import is_secret
 from dev3d_desktop.workspace.shell import Command, python_command
@@ -48,11 +48,7 @@ class Bench:
             raise ToolError("The user did not allow this. Go on without it, or say why you cannot.")
 
     async def paged(self, part: Callable[[int], str]) -> str:
-        """`part` takes a number of characters. Dense text needs a second, shorter try."""
-        text = await asyncio.to_thread(part, self.allowed_tokens * 4)
-        if sizes.tokens(text) > self.allowed_tokens:
-            text = await asyncio.to_thread(part, sizes.chars_for(text, self.allowed_tokens))
-        return text
+        return await asyncio.to_thread(sizes.fitted, part, self.allowed_tokens)
 
 
 @dataclass(frozen=True)
@@ -89,7 +85,14 @@ async def _read_file(bench: Bench, path: str, start_line: int = 1, max_lines: in
 
 
 async def _search(bench: Bench, pattern: str, path: str = ".") -> str:
-    found = await asyncio.to_thread(lambda: bench.copy.grep(pattern, bench.files.locate(path)))
+    place = bench.files.locate(path)
+    found = await asyncio.to_thread(bench.copy.grep, pattern, place)
+    if not found and not await asyncio.to_thread((bench.copy.root / place).exists):
+        raise WrongPath(path, "is not in the project", "Leave out the path to search everywhere.")
+    name = re.fullmatch(r"(?:\w+ )?(\w{3,80})(?:\\?\()?", pattern)
+    if not found and name and (near := await asyncio.to_thread(bench.run.code.named, name[1])):
+        places = ", ".join(f"{each.full_name} ({each.path}:{each.start + 1})" for each in near[:4])
+        return f"No matches. Did you mean {places}?"
     return await bench.paged(lambda chars: format_matches(found, chars))
 
 
@@ -163,6 +166,10 @@ async def _ask_user(bench: Bench, question: str) -> str:
     return await bench.run.user.answers(bench.key, bench.job.role.id, question)
 
 
+async def _call_company(bench: Bench, reason: str) -> str:
+    return "The company takes over from here."
+
+
 async def _read_note(bench: Bench, name: str, start_line: int = 1) -> str:
     notes = {each.name: each.text for each in bench.run.state.artifacts.values()}
     notes |= {each.name: each.text for each in bench.job.sections if each.text}
@@ -219,6 +226,10 @@ TOOLS = {
         Tool(
             "ask_user", "Ask only what the project cannot tell you.", {"question": _TEXT}, ("question",),
             "asking a question", _ask_user,
+        ),
+        Tool(
+            CALL_COMPANY, "Hand a job that is too large for one person to a team, with planning, review and QA.",
+            {"reason": _TEXT}, ("reason",), "calling in the company: {reason}", _call_company,
         ),
         Tool(
             "read_note", "Read on in a section that was cut short.", {"name": _TEXT, "start_line": _NUMBER},

@@ -15,20 +15,26 @@ from dev3d_desktop.domain.turn_state import TurnState
 from dev3d_desktop.engine import prompts, sizes
 from dev3d_desktop.engine.briefing import Briefing, briefing_for
 from dev3d_desktop.engine.caller import USUAL_WINDOW, Caller
+from dev3d_desktop.engine.code_taking import calls_for_code
 from dev3d_desktop.engine.dispatch import Dispatcher, providers_of
 from dev3d_desktop.engine.fitting import Window
-from dev3d_desktop.engine.job import Job
+from dev3d_desktop.engine.job import CALL_COMPANY, Job
 from dev3d_desktop.engine.judging import judge
 from dev3d_desktop.engine.mcp_tools import Granted, granted_to
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.stops import Failed, Pause
+from dev3d_desktop.engine.thinking import has_overthought
 from dev3d_desktop.engine.toolbox import HAND_OFF, Toolbox
+from dev3d_desktop.routing.habits import reading_tokens
 from dev3d_desktop.routing.pool import pool
 
 MAX_STEPS = 80
 MAX_READING_STEPS = 25
 MAX_INVALID = 3
 MAX_CUT_OFF = 2
+MAX_WITHOUT_AN_ANSWER = 3
+MAX_CODE_REFUSED = 3
+THOUGHTS_KEPT_TOKENS = 800
 MAX_OPENING_TOKENS = 12_000
 ROOM_TO_WORK_TOKENS = 1500
 _NO_DIGITS = str.maketrans("", "", "0123456789")
@@ -58,8 +64,13 @@ class _Turn:
         job = replace(job, route_note=CLAUSE_BREAK.join(filter(None, (job.route_note, granted.note))))
         self._run, self._job, self._briefing = run, job, briefing
         self._toolbox = Toolbox(run, job, granted.tools)
-        self._system = prompts.system_prompt(job)
-        self._bare = self._request_for([Message(role="user", text=job.task)])
+        self._bare = ChatRequest(
+            system=prompts.system_prompt(job, "tools" if job.writes else None),
+            messages=(Message(role="user", text=job.task + job.advice),),
+            max_tokens=job.role.policy.max_output_tokens,
+            tools=self._toolbox.specs(paged=False),
+            json_schema=prompts.schema_of(job) if job.handoff and not job.tools else None,
+        )
         self._bare_tokens = sizes.request_tokens(self._bare)
         needs = Needs(tools=bool(job.tools), context=self._bare_tokens + ROOM_TO_WORK_TOKENS)
         self._dispatcher = Dispatcher(run, job, needs, lambda model: briefing.reasons(model.context or USUAL_WINDOW))
@@ -96,7 +107,13 @@ class _Turn:
         window = Window(size, job.role.policy.max_output_tokens, run.services.models.token_factors.get(model.id, 1.0))
         share = 0.45 if job.tools else 0.8
         allowance = min(MAX_OPENING_TOKENS, int((window.room - self._bare_tokens) * share))
-        opening = await asyncio.to_thread(prompts.opening, job, allowance)
+        reading = reading_tokens(model, await self._dispatcher.habits(model))
+        edits = (await self._dispatcher.edit_style(model))[0] if job.writes else None
+        system = prompts.system_prompt(job, edits)
+        if edits == "blocks" and model.is_tiny and (job.prompt or job.stage) == "build" and not job.is_question:
+            job = prompts.for_a_tiny_model(job)
+            system = prompts.prompt("tiny_build")
+        opening = await asyncio.to_thread(prompts.opening, job, allowance, reading)
         await run.record(
             ev.TurnStarted(
                 turn_id=job.key,
@@ -104,19 +121,17 @@ class _Turn:
                 stage=job.stage,
                 purpose=job.purpose,
                 route=route,
-                system=self._system,
+                system=system,
                 prompt=opening + prompts.steering(run.state.notes),
                 follows=job.follows,
+                edits=edits,
             )
         )
 
     async def _work(self) -> None:
-        state = self._state
         for _ in range(MAX_STEPS):
-            while state.unanswered:
-                share = self._caller.window.result_tokens
-                several = len(state.last_reply.calls) if state.last_reply else 1
-                await self._toolbox.run(state, min(share, max(150, self._caller.window.room // (2 * several))))
+            await self._take_code()
+            await self._run_calls()
             if await self._concluded():
                 return
             await self._hear_notes()
@@ -125,24 +140,74 @@ class _Turn:
             await self._caller.call(self._request)
         raise Pause("limit", f"{self._job.role.name} has taken {MAX_STEPS} steps {self._job.purpose}. Resume for more.")
 
+    async def _run_calls(self) -> None:
+        state, window = self._state, self._caller.window
+        several = max(len(state.unanswered), len(state.last_reply.calls) if state.last_reply else 0)
+        while state.unanswered:
+            await self._toolbox.run(state, min(window.result_tokens, max(150, window.room // (2 * several))))
+
+    async def _take_code(self) -> None:
+        run, job, state = self._run, self._job, self._state
+        if job.writes and not job.is_question and state.reply_is_fresh:
+            calls = await calls_for_code(run, job, state)
+            if calls:
+                await run.record(ev.CodeTaken(turn_id=job.key, employee=job.role.id, calls=tuple(calls)))
+
     async def _concluded(self) -> bool:
         job, state = self._job, self._state
+        if called := state.succeeded_with(CALL_COMPANY):
+            await self._finish("done", called[0].arguments["reason"])
+            return True
         reply = state.last_reply
         has_news = state.notes_heard < len(self._run.state.notes)  # the user spoke while that reply was being written
         final = reply if reply and not reply.calls and not has_news else None
+        if final and not final.text:
+            await self._ask_for_an_answer(final)
+            return False
         if job.handoff:
             return await self._handed_off(final)
-        if final and final.cut_off and job.stage not in ("chat", "report"):
+        if not final:
+            return False
+        if final.cut_off and job.stage not in ("chat", "report"):
             if state.nudges.count("cut_off") == MAX_CUT_OFF:
                 raise Failed("its replies kept running past the length limit.")
             await self._nudge("cut_off", prompts.prompt("cut_off"))
             return False
-        if final:
-            await self._finish("done", final.text + "\n\n[Cut off at the length limit.]" * final.cut_off)
-        return bool(final)
+        refusals = sum(call in state.taken and not result.ok for call, result in state.results)
+        if state.code_failed and refusals < MAX_CODE_REFUSED:
+            return False
+        await self._judge_edit_style()
+        await self._finish("done", final.text + "\n\n[Cut off at the length limit.]" * final.cut_off)
+        return True
+
+    async def _ask_for_an_answer(self, reply: ev.ModelReplied) -> None:
+        """After a reply that is all thinking. Its thoughts go back as text, so that they need not be had again."""
+        state = self._state
+        tries = sum(cause in ("no_answer", "unfinished_thought", "overthought") for cause in state.nudges)
+        if tries >= MAX_WITHOUT_AN_ANSWER:
+            raise Failed("the model kept thinking and gave no answer.")
+        models = (await self._dispatcher.catalog()).models
+        cause: ev.NudgeCause = "no_answer"
+        if reply.cut_off:
+            model = next((each for each in models if each.id == reply.model), None)
+            cause = "overthought" if has_overthought(model, state, reply) else "unfinished_thought"
+        thoughts = sizes.ends_of(reply.reasoning, min(THOUGHTS_KEPT_TOKENS, self._caller.window.result_tokens))
+        await self._nudge(cause, prompts.prompt(cause, thoughts=thoughts))
+
+    async def _judge_edit_style(self) -> None:
+        """Only a first go at a change says whether the model can edit in the way that it was asked to."""
+        run, job, state = self._run, self._job, self._state
+        if not state.started.edits or job.follows or job.is_question or job.stage != "build":
+            return
+        made = [call for call, result in state.results if result.ok]
+        by_blocks = any(call in state.taken for call in made)
+        if state.started.edits == "tools":
+            await judge(run, state, "tools", success=bool(made) and not by_blocks)
+        if by_blocks or (state.started.edits == "blocks" and not state.has_edited):
+            await judge(run, state, "blocks", success=by_blocks)
 
     async def _handed_off(self, final: ev.ModelReplied | None) -> bool:
-        accepted = [call.arguments for call, result in self._state.results if call.name == HAND_OFF and result.ok]
+        accepted = [call.arguments for call in self._state.succeeded_with(HAND_OFF)]
         fault = ""
         if accepted or final:
             try:
@@ -188,7 +253,7 @@ class _Turn:
             raise Failed("it kept repeating the same calls with the same results, and was stopped.")
         await self._nudge("loop", prompts.prompt("loop"))
         if warnings == 1:
-            bound, policy = sizes.input_bound(self._request()), self._job.role.policy
+            bound, policy = sizes.input_bound(self._request(), state.counted), self._job.role.policy
             usable = pool((await self._dispatcher.catalog()).models, await self._dispatcher.basis(bound))
             stronger = set(TIERS[TIERS.index(state.route.tier) + 1 :]) & set(policy.band)
             if any(model.tier in stronger for model in usable) and not policy.pin:
@@ -203,22 +268,24 @@ class _Turn:
             raise Pause("limit", f"The time budget of {minutes:g} min is used up. Resume for as long again.")
 
     def _request(self) -> ChatRequest:
-        state = self._state
-        paged = bool(state.was_shrunk or prompts.PAGED in state.started.prompt)
-        request = self._request_for(
-            state.messages, paged=paged, no_tools=bool({"invalid", "wrap_up"} & {*state.nudges})
-        )
-        return request.model_copy(update={"turn_id": f"{self._job.key}#{state.replies}"})
-
-    def _request_for(self, messages: list[Message], *, paged: bool = False, no_tools: bool = False) -> ChatRequest:
-        job = self._job
-        tools = () if no_tools else self._toolbox.specs(paged=paged)
+        """From one call to the next only the end changes, so that the server's cache is hit."""
+        job, state = self._job, self._state
+        paged = any(prompts.PAGED in message.text for message in state.messages if message.role == "user")
+        wrapping_up = "wrap_up" in state.nudges
+        # A schema is the last resort in a turn with tools: enforcing one takes them away.
+        needs_schema = not job.tools or wrapping_up or state.nudges.count("invalid") > 1
+        schema = prompts.schema_of(job) if job.handoff and needs_schema else None
+        # Not every server can forbid calls, so a model that goes on making them loses the tools.
+        went_on_calling = any(result.output == prompts.prompt("wrap_up") for _, result in state.results)
         return ChatRequest(
-            system=self._system,
-            messages=tuple(messages),
+            system=state.started.system,
+            messages=tuple(state.messages),
             max_tokens=job.role.policy.max_output_tokens,
-            tools=tools,
-            json_schema=prompts.schema_of(job) if job.handoff and not tools else None,
+            tools=() if went_on_calling else self._toolbox.specs(paged=paged or state.was_shrunk),
+            json_schema=schema,
+            may_call=not wrapping_up and schema is None,
+            edits=state.started.edits,
+            turn_id=f"{job.key}#{state.replies}",
         )
 
     async def _nudge(self, cause: ev.NudgeCause, text: str) -> None:

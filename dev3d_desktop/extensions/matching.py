@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from dev3d_desktop.domain.words import stems
 from dev3d_desktop.extensions.skills import Skill
-from dev3d_desktop.extensions.words import stems
 
 ENOUGH_POINTS = 3
 POINTS_FOR_A_WORD_OF_THE_NAME = 2

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from dev3d_desktop.domain.routes import Hindrance, Model, Tier
+from dev3d_desktop.domain.routes import Hindrance, Model, Residence, Tier
 from dev3d_desktop.domain.settings import ModelSettings
 from dev3d_desktop.providers.errors import plain
 
@@ -39,6 +39,10 @@ class Offer:
     tools: bool = True
     vision: bool = False
     remote: bool = False
+    thinks: bool = False
+    residence: Residence | None = None
+    recency: tuple[str, int] = ("", 0)
+    """Larger for newer models: when it was fetched, then its longest window, since no server gives a release date."""
     would_evict: bool = False
     prices: Prices | None = None
 
@@ -76,9 +80,15 @@ def entry(provider: str, offer: Offer, correction: ModelSettings, *, remote: boo
         fitness=correction.fitness,
         rating_source="" if correction.quality is None else "user",
         remote=remote,
+        billions=offer.billions or billions_in(offer.name),
+        thinks=offer.thinks,
+        effort=correction.effort,
+        edits=correction.edits,
+        enabled=bool(correction.enabled),
+        residence=offer.residence,
         would_evict=offer.would_evict,
     )
-    if not correction.enabled:
+    if correction.enabled is False:
         return model.hindered("disabled", "disabled")
     if absent:
         return model.hindered(*absent)

@@ -10,13 +10,18 @@ from dev3d_desktop.domain.chat import Failure, ModelError
 from dev3d_desktop.domain.remedies import Remedy
 from dev3d_desktop.providers.loose import dig, dump, storable, text_at
 
-Quirk = Literal["no_tools", "no_schema", "no_stream_options", "no_max_tokens", "no_system", "must_alternate"]
+Quirk = Literal[
+    "no_tools", "no_schema", "no_stream_options", "no_max_tokens", "no_system", "must_alternate", "no_effort",
+    "no_reasoning_back",
+]  # fmt: skip
 """A part of a request that a server refuses, and that we can do without."""
 
-Cause = Quirk | Literal["key", "no_path", "no_memory", "pool_full", "empty", "other"]
+Cause = Quirk | Literal["key", "no_path", "no_memory", "pool_full", "empty", "reply_limit", "other"]
 
 _QUOTE_LIMIT = 400
 _ADD_CREDIT = "Add credit."
+_FREE_MEMORY = "Load a model that fits, unload another, or set a smaller context for this one."
+_BUSY_STATUSES = (408, 429, 502, 503, 504, 529)
 
 _OVERFLOW = (
     r"exceed_context_size|context_length_exceeded|does not fit in context|maximum context length|n_keep"
@@ -41,9 +46,9 @@ _MEANINGS: tuple[tuple[str, Failure, Cause, str], ...] = (
     (_OVERFLOW, "overflow", "other", ""),
     (r"unexpected endpoint", "refused", "no_path", "Check its address, which usually ends in /v1."),
     (r"no models? (is |are )?loaded", "down", "other", "Load a model in the server."),
-    (r"model (is |was )?unloaded|model has crashed|loading model$", "transient", "other", ""),
-    (r"(system|insufficient|not enough|out of) (system )?(memory|resources)", "refused", "no_memory",
-     "Unload another model, or set a smaller context for this one."),
+    (r"model (is |was )?unloaded|model has crashed", "transient", "other", ""),
+    (r"overloaded|server (is )?busy|loading model$", "busy", "other", ""),
+    (r"(system|insufficient|not enough|out of) (system )?(memory|resources)", "refused", "no_memory", _FREE_MEMORY),
     (r"model_load_failed|failed to load model", "refused", "other", "Try loading it in the server to see why."),
     (r"model_not_found|model \S+ (not found|does not exist)", "refused", "other", "Check the model's name."),
     (r"insufficient_quota|credit balance|insufficient (balance|credits)", "refused", "other", _ADD_CREDIT),
@@ -51,11 +56,15 @@ _MEANINGS: tuple[tuple[str, Failure, Cause, str], ...] = (
     (r"response_format|json_schema|json schema|structured output", "refused", "no_schema", ""),
     (r"stream_options", "refused", "no_stream_options", ""),
     (r"use .?max_completion_tokens", "refused", "no_max_tokens", ""),
+    (r"max_?(completion_|output_?)?tokens.{0,60}(too large|at most|maximum|valid range|less than)", "refused",
+     "reply_limit", ""),
+    (r"reasoning[_.]effort|support thinking", "refused", "no_effort", ""),
+    (rf"reasoning.{{0,60}}{_UNWANTED}|{_UNWANTED}.{{0,60}}reasoning", "refused", "no_reasoning_back", ""),
     (r"system role (is )?not supported|only user and assistant roles", "refused", "no_system", ""),
     (r"roles must alternate|role 'user' after role 'tool'", "refused", "must_alternate", ""),
     (r"jinja|chat template|system message must be", "refused", "other", "The model's chat template rejects this."),
     (r"invalid 'messages'|invalid tool_choice|invalid_union|tool call arguments", "refused", "other", ""),
-    (r"error parsing tool call", "transient", "other", ""),
+    (r"error parsing tool call", "unusable", "other", ""),
 )  # fmt: skip
 
 
@@ -82,22 +91,25 @@ def interpret(provider: str, status: int, body: Any, headers: Mapping[str, str],
     words = plain(words.replace(key, "[key]") if key else words)
     said = f"{provider} answered {status}" if status != 200 else f"{provider} reported an error"
     said += f": {words.rstrip('.')}." if words else "."
-    wait = _retry_after(headers)
+    wait = _retry_after(headers, whole)
     for pattern, kind, cause, cure in _MEANINGS:
         if status == 429 and kind == "overflow":  # rate limits speak of tokens too
             continue
         if re.search(pattern, words, re.IGNORECASE) or re.search(pattern, whole[:20_000], re.IGNORECASE):
             named = _WINDOW.search(whole) if kind == "overflow" else None
             window = int(named[1]) if named else None
-            details = {"window": window or None, "retry_after_s": wait, "curable": cure == _ADD_CREDIT}
+            curable = kind == "busy" or cure in (_ADD_CREDIT, _FREE_MEMORY)
+            details = {"window": window or None, "retry_after_s": wait, "curable": curable}
             remedy = address_remedy(provider) if cause == "no_path" else None
             return ServerError(kind, f"{said} {cure}".strip(), cause, remedy=remedy, **details)
     if status in (404, 405, 501) or 300 <= status < 400:
         return misaddressed("refused", provider, said, "no_path")
     if status == 413:
         return ServerError("overflow", said)
-    passing = status in (200, 408, 409, 429) or status >= 500
-    return ServerError("transient" if passing else "refused", said, retry_after_s=wait, curable=status in (402, 429))
+    if status in _BUSY_STATUSES:
+        return ServerError("busy", said, retry_after_s=wait, curable=True)
+    passing = status in (200, 409) or status >= 500
+    return ServerError("transient" if passing else "refused", said, retry_after_s=wait, curable=status == 402)
 
 
 def key_needed(provider: str, *, rejected: bool) -> ServerError:
@@ -137,7 +149,9 @@ def _inner_status(body: Any, whole: str) -> int | None:
     return code if isinstance(code, int) and 400 <= code < 600 else None
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
+    if in_body := re.search(r"retryDelay\W{1,6}(\d{1,9}(?:\.\d+)?)s", body):  # Gemini's way
+        return float(in_body[1])
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", headers.get(name, "")):
             return float(headers[name]) * unit

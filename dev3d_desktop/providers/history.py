@@ -32,6 +32,11 @@ def without_system(request: ChatRequest) -> ChatRequest:
     return tidy(request.model_copy(update={"system": "", "messages": messages}))
 
 
+def without_reasoning(request: ChatRequest) -> ChatRequest:
+    messages = tuple(message.model_copy(update={"reasoning": ""}) for message in request.messages)
+    return request.model_copy(update={"messages": messages})
+
+
 def alternating(request: ChatRequest) -> ChatRequest:
     """For templates that refuse a user's message straight after a tool's."""
     messages: list[Message] = []
@@ -44,7 +49,7 @@ def alternating(request: ChatRequest) -> ChatRequest:
 
 def rough_tokens(request: ChatRequest) -> int:
     """A high guess at the prompt's size, good enough for queueing."""
-    texts = [request.system, *(message.text for message in request.messages)]
+    texts = [request.system, *(message.text + message.reasoning for message in request.messages)]
     texts += (dump(call.arguments) for message in request.messages for call in message.calls)
     texts += (tool.description + dump(tool.parameters) for tool in request.tools)
     return sum(len(text.encode(errors="replace")) // 3 + 8 for text in texts)

@@ -8,6 +8,7 @@ from dev3d_desktop.providers.connection import Connection, KeyLookup
 from dev3d_desktop.providers.hosted.provider import HostedProvider
 from dev3d_desktop.providers.hosted.vendors import VENDORS
 from dev3d_desktop.providers.provider import Provider
+from dev3d_desktop.providers.servers.loading import OwnLoads
 from dev3d_desktop.providers.servers.provider import ServerProvider
 
 UsualPorts = Mapping[ProviderKind, tuple[int, ...]]
@@ -22,7 +23,9 @@ _HOW_TO_START = {
 }
 
 
-def build(provider: str, own: ProviderSettings, settings: Settings, key_for: KeyLookup) -> Provider:
+def build(
+    provider: str, own: ProviderSettings, settings: Settings, key_for: KeyLookup, own_loads: OwnLoads
+) -> Provider:
     """Raises ValueError if its address is unusable."""
     prefix = f"{provider}/"
     corrections = {name.removeprefix(prefix): fix for name, fix in settings.models.items() if name.startswith(prefix)}
@@ -33,4 +36,4 @@ def build(provider: str, own: ProviderSettings, settings: Settings, key_for: Key
         return HostedProvider(connection, own, corrections)
     address = read_address(own.base_url or "127.0.0.1", USUAL_PORTS.get(own.kind, (None,))[0])
     hint = _HOW_TO_START.get(own.kind, "Start the server, or check its address.")
-    return ServerProvider(Connection(provider, own, address, key_for, start_hint=hint), own, corrections)
+    return ServerProvider(Connection(provider, own, address, key_for, start_hint=hint), own, corrections, own_loads)

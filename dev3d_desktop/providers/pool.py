@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from pathlib import Path
 
 from dev3d_desktop.domain.chat import ChatRequest, ModelError, Reply
 from dev3d_desktop.domain.routes import Catalog, Model, Server
@@ -14,7 +15,8 @@ from dev3d_desktop.providers.history import tidy
 from dev3d_desktop.providers.kinds import USUAL_PORTS, UsualPorts, build
 from dev3d_desktop.providers.provider import Provider
 from dev3d_desktop.providers.replies.calls import CallIds
-from dev3d_desktop.providers.servers.loading import SMALLEST_WINDOW
+from dev3d_desktop.providers.reserve import with_reserves
+from dev3d_desktop.providers.servers.loading import SMALLEST_WINDOW, OwnLoads
 
 DISCOVERY_S = 2
 LOCAL_SURVEY_S = 5
@@ -22,7 +24,10 @@ REMOTE_SURVEY_S = 10
 
 
 class Providers:
-    def __init__(self, settings: Settings, key_for: KeyLookup, usual_ports: UsualPorts = USUAL_PORTS) -> None:
+    def __init__(
+        self, settings: Settings, key_for: KeyLookup, own_loads: Path, usual_ports: UsualPorts = USUAL_PORTS
+    ) -> None:
+        self._own_loads = OwnLoads(own_loads)
         self._settings = settings
         self._key_for = key_for
         self._usual_ports = usual_ports if settings.discover else {}
@@ -34,7 +39,7 @@ class Providers:
         self._call_ids = CallIds()
         for provider, own in settings.providers.items():
             try:
-                self._providers[provider] = build(provider, own, settings, key_for)
+                self._providers[provider] = build(provider, own, settings, key_for, self._own_loads)
             except ValueError as error:
                 problem = f"The address of {provider} cannot be used: {error}."
                 self._misaddressed.append(
@@ -53,6 +58,8 @@ class Providers:
             own = list(self._models_of(provider))
             models += own
             servers.append(_as_seen(provider, own, self._failures[provider.id]))
+        recency = {f"{name}/{offer.name}": offer.recency for name, offers in self._offers.items() for offer in offers}
+        models = with_reserves(models, self._settings.default_model, recency)
         return Catalog(servers=tuple(servers), models=(*models, *self._models_without_a_server()))
 
     async def prepare(self, model: Model, on_progress: OnProgress) -> int:
@@ -98,7 +105,7 @@ class Providers:
                 continue
             name = f"{kind}-{port}" if kind in self._providers or kind in self._settings.providers else kind
             own = ProviderSettings(kind=kind, base_url=f"http://127.0.0.1:{port}")
-            provider = build(name, own, self._settings, self._key_for)
+            provider = build(name, own, self._settings, self._key_for, self._own_loads)
             failure = await self._survey(provider, DISCOVERY_S)
             # Web apps and proxies use 8000 and 8080 too, so there a server has to show what it is.
             own_port = kind in ("lmstudio", "ollama")

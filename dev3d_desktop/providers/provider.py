@@ -1,9 +1,10 @@
 """What self-run and hosted providers share: a queue, what is known of each window, and ways round refusals."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping, Set
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from typing import get_args
 
 from dev3d_desktop.domain.chat import ChatRequest, Reply
@@ -14,9 +15,10 @@ from dev3d_desktop.providers.catalog import Offer
 from dev3d_desktop.providers.connection import Connection
 from dev3d_desktop.providers.errors import Cause, Quirk, ServerError
 from dev3d_desktop.providers.gate import Capacity, Gate
-from dev3d_desktop.providers.history import alternating, without_system
-from dev3d_desktop.providers.json_tools import with_schema_in_prompt, with_tools_as_json
-from dev3d_desktop.providers.replies.reader import ReplyReader
+from dev3d_desktop.providers.history import alternating, without_reasoning, without_system
+from dev3d_desktop.providers.json_tools import with_schema_in_prompt, with_tools_as_json, with_tools_in_text
+from dev3d_desktop.providers.loose import parse
+from dev3d_desktop.providers.replies.reader import Curbed, ReplyReader
 
 ASSUMED_WINDOW = 32768
 """For a server that reports no window, until one of its errors names the real one."""
@@ -37,6 +39,7 @@ class Provider(ABC):
         self.quirks: defaultdict[str, set[Cause]] = defaultdict(set)
         self._gate = Gate(self.capacity)
         self.named_windows: dict[str, int] = {}
+        self._reply_limits: dict[str, int] = {}
 
     @property
     @abstractmethod
@@ -67,19 +70,37 @@ class Provider(ABC):
 
     async def chat(self, name: str, request: ChatRequest, activity: Activity, *, native_tools: bool) -> Reply:
         """A part of the request that the server refuses is done another way, now and from now on."""
+        sampling = self.corrections.get(name, ModelSettings()).sampling
         while True:
             quirks: set[Cause] = {*self.quirks[name]} if native_tools else {*self.quirks[name], "no_tools"}
-            reader = ReplyReader(request, activity, tools_as_json="no_tools" in quirks)
+            max_tokens = min(request.max_tokens, self._reply_limits.get(name, request.max_tokens))
+            request = request.model_copy(update={"max_tokens": max_tokens, "sampling": sampling})
+            reader = ReplyReader(request, activity, tools_as_json=_uses_json_tools(request, quirks))
             activity.now("reading the prompt")
             sent = _adapted(request, quirks)
             try:
-                await self.send(name, sent, quirks, reader)
+                with suppress(Curbed):
+                    await self.send(name, sent, quirks, reader)
             except ServerError as error:
-                if error.generated or error.cause in quirks or not _can_do_without(error.cause, sent):
+                if error.generated or not self._work_round(name, error, sent, quirks):
                     raise
-                self.quirks[name].add(error.cause)
-            else:
-                return await reader.finish()
+                continue
+            reply = await reader.finish()
+            if sent.json_schema is not None and _is_garbled(reply, request, reader):
+                self.quirks[name].add("no_schema")
+            return reply
+
+    def _work_round(self, name: str, error: ServerError, sent: ChatRequest, quirks: Set[Cause]) -> bool:
+        """Whether the refusal has taught it something that is worth another try."""
+        if error.cause == "reply_limit":
+            named = [int(number) for number in re.findall(r"\b\d{4,6}\b", str(error)) if int(number) < sent.max_tokens]
+            if named:
+                self._reply_limits[name] = max(named)
+            return bool(named)
+        if error.cause in quirks or not _can_do_without(error.cause, sent):
+            return False
+        self.quirks[name].add(error.cause)
+        return True
 
     def window(self, name: str, reported: int | None) -> int | None:
         """The smallest of what the server reports, what its errors named, and what the user set."""
@@ -92,16 +113,46 @@ class Provider(ABC):
 
 
 def _can_do_without(cause: Cause, sent: ChatRequest) -> bool:
-    was_sent = {"no_tools": bool(sent.tools), "no_schema": sent.json_schema is not None}
+    was_sent = {
+        "no_tools": bool(sent.tools),
+        "no_schema": sent.json_schema is not None,
+        "no_effort": bool(sent.effort),
+        "no_reasoning_back": any(message.reasoning for message in sent.messages),
+    }
     return cause in get_args(Quirk) and was_sent.get(cause, True)
 
 
+def _is_garbled(reply: Reply, request: ChatRequest, reader: ReplyReader) -> bool:
+    """Some servers take a schema without complaint, and then mangle the model's reply with it."""
+    if reply.cut_off:
+        return False
+    if request.json_schema is None:  # the schema was only there to carry tool calls
+        return not reply.calls and not reader.answered_in_json
+    value = parse(reply.text)
+    return not isinstance(value, dict) or not value.keys() >= set(request.json_schema.get("required", ()))
+
+
+def _uses_json_tools(request: ChatRequest, quirks: Set[Cause]) -> bool:
+    """Never where code is written: models cannot keep it whole inside a constrained JSON string."""
+    return "no_tools" in quirks and not request.edits and request.json_schema is None
+
+
 def _adapted(request: ChatRequest, quirks: Set[Cause]) -> ChatRequest:
-    wanted_json = request.json_schema is not None
-    if "no_tools" in quirks:
+    if request.json_schema is not None:
+        # Servers cannot enforce a schema beside tools. Without one to enforce, the tools stay for the cache's sake.
+        keeps_tools = "no_schema" in quirks and "no_tools" not in quirks
+        request = request if keeps_tools else request.model_copy(update={"tools": ()})
+        request = with_schema_in_prompt(request) if "no_schema" in quirks else request
+    if request.edits == "blocks" or (request.edits and "no_tools" in quirks):
+        request = with_tools_in_text(request)
+    elif "no_tools" in quirks:
         request = with_tools_as_json(request)
-    if "no_schema" in quirks:  # tools as JSON already describe their format
-        request = with_schema_in_prompt(request) if wanted_json else request.model_copy(update={"json_schema": None})
+        if "no_schema" in quirks:  # the prompt describes the format too
+            request = request.model_copy(update={"json_schema": None})
+    if "no_effort" in quirks:
+        request = request.model_copy(update={"effort": None})
+    if "no_reasoning_back" in quirks:
+        request = without_reasoning(request)
     if "no_system" in quirks:
         request = without_system(request)
     return alternating(request) if "must_alternate" in quirks else request

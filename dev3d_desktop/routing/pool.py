@@ -6,7 +6,7 @@ from typing import Literal
 
 from dev3d_desktop.domain.routes import Basis, Considered, Hindrance, Model, Route
 from dev3d_desktop.routing import gist
-from dev3d_desktop.routing.ratings import rated
+from dev3d_desktop.routing.ratings import is_rated, rated
 from dev3d_desktop.routing.router import route
 
 REASONS_SHOWN = 4
@@ -14,7 +14,7 @@ REASONS_SHOWN = 4
 
 @dataclass(frozen=True)
 class LeftOut:
-    cause: Hindrance | Literal["not_chosen", "remote", "busier", "unaffordable"]
+    cause: Hindrance | Literal["not_chosen", "remote", "busier", "unaffordable", "reserve"]
     reason: str
 
 
@@ -44,13 +44,38 @@ def why_left_out(model: Model, basis: Basis) -> LeftOut | None:
     return None
 
 
+def all_left_out(catalog: Sequence[Model], basis: Basis) -> dict[str, LeftOut]:
+    """Also those held in reserve, which depends on what else there is."""
+    left_out = {model.id: why for model in catalog if (why := why_left_out(model, basis))}
+    band = basis.ask.policy.band
+    named = {basis.only_model, basis.ask.policy.preferred_model_id}
+    named.update(name for rule in basis.ask.rules for name in rule.prefer_model_ids)
+    hosted = [model for model in catalog if model.remote and not model.unroutable and not model.reserve]
+    with_ratings = {model.id for model in hosted if is_rated(model)}
+    rated_hosts = {model.provider for model in hosted if model.id in with_ratings and model.tier in band}
+    for model in catalog:
+        if model.id in named or model.enabled:
+            continue
+        if model.reserve and not model.unroutable:
+            left_out[model.id] = LeftOut("reserve", model.reserve)
+        elif model.remote and model.provider in rated_hosts and model.id not in with_ratings:
+            left_out.setdefault(
+                model.id, LeftOut("reserve", f"unrated and not enabled, and {model.provider} has rated models")
+            )
+    return left_out
+
+
 def pool(catalog: Sequence[Model], basis: Basis) -> list[Model]:
-    return [rated(model, basis.observed.get(model.id)) for model in catalog if not why_left_out(model, basis)]
+    return _rated_but_for(all_left_out(catalog, basis), catalog, basis)
+
+
+def _rated_but_for(left_out: Mapping[str, LeftOut], catalog: Sequence[Model], basis: Basis) -> list[Model]:
+    return [rated(model, basis.observed.get(model.id)) for model in catalog if model.id not in left_out]
 
 
 def decide(catalog: Sequence[Model], basis: Basis) -> Route:
-    usable, ask = pool(catalog, basis), basis.ask
-    left_out = {model.id: why for model in catalog if (why := why_left_out(model, basis))}
+    left_out = all_left_out(catalog, basis)
+    usable, ask = _rated_but_for(left_out, catalog, basis), basis.ask
     causes = {why.cause for why in left_out.values()}
     # Waiting for the band's models beats quietly handing their work to a much weaker one.
     in_band = {model.id for model in catalog if model.tier in ask.policy.band}

@@ -41,6 +41,11 @@ def blend(prior: float, weight: float, tally: Tally) -> float:
     return (prior * weight + tally.wins) / (weight + tally.trials)
 
 
+def is_rated(model: Model) -> bool:
+    """By the user or by a shipped figure. Learned results do not count, or one model in use would shut out the rest."""
+    return model.quality is not None or bool(curated(model.id))
+
+
 def rated(model: Model, observed: Observed | None) -> Model:
     shipped = curated(model.id)
     if not shipped and not observed and model.quality is None:

@@ -1,4 +1,4 @@
-"""Values kept under a digest of what they depend on: catalogs that turns saw, and results of baseline checks."""
+"""Values kept under a key: catalogs that turns saw, results of baseline checks, and models' habits."""
 
 from sqlite3 import Connection
 

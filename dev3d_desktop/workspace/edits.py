@@ -26,7 +26,7 @@ def replace_once(text: str, old: str, new: str) -> str:
     """Forgives indentation and line endings in `old` if the match is still unique."""
     if not old.strip():
         raise ToolError("`old` is empty. Give the text to replace, or use write_file for a whole file.")
-    _refuse_placeholder(old, new)
+    refuse_placeholder(old, new)
     found = _exact_matches(text, old)
     if len(found) == 1 and not _starts_inside_indentation(text, found[0].start(), old, new):
         start, end = found[0].span()
@@ -38,9 +38,28 @@ def replace_once(text: str, old: str, new: str) -> str:
 
 def rewrite(text: str, content: str) -> str:
     """New content for a whole file, with its line endings and byte order mark."""
-    _refuse_placeholder(text, content)
+    refuse_placeholder(text, content)
     mark = "\ufeff" if text.startswith("\ufeff") and not content.startswith("\ufeff") else ""
     return mark + (_with_endings_of(text, content, text) if "\n" in text else content)
+
+
+def as_one_edit(before: str, after: str) -> tuple[str, str]:
+    """The fewest whole lines that `replace_once` can turn from one text into the other."""
+    old, new = lines_of(before), lines_of(after)
+    head = _common_lines(old, new)
+    tail = _common_lines(old[head:][::-1], new[head:][::-1])
+    margin = 0
+    while True:
+        start, kept = max(0, head - margin), max(0, tail - margin)
+        text = "".join(old[start : len(old) - kept])
+        if (text.strip() and before.find(text) == before.rfind(text)) or start == kept == 0:
+            return text, "".join(new[start : len(new) - kept])
+        margin = 2 * margin + 1
+
+
+def _common_lines(one: list[str], other: list[str]) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (mine, theirs) in pairs if mine != theirs), min(len(one), len(other)))
 
 
 def _exact_matches(text: str, old: str) -> list[re.Match[str]]:
@@ -57,7 +76,9 @@ def _starts_inside_indentation(text: str, start: int, old: str, new: str) -> boo
     if not lead or lead.strip() or old.rstrip() != line.rstrip() or not second.strip():
         return False
     opens_a_block = first.rstrip().endswith((":", "{", "(", "["))
-    return len(_indent(second)) <= len(lead + _indent(old)) if opens_a_block else _indent(second) == _indent(old)
+    return (
+        len(indent_of(second)) <= len(lead + indent_of(old)) if opens_a_block else indent_of(second) == indent_of(old)
+    )
 
 
 def _replace_lines(text: str, old: str, new: str) -> str:
@@ -71,7 +92,7 @@ def _replace_lines(text: str, old: str, new: str) -> str:
         raise ToolError("`old` was not found." + _nearest(lines, stripped, wanted))
     start, end = starts[0], starts[0] + len(wanted)
     pairs = zip(old_lines, lines[start:end], strict=True)
-    indents = {_indent(given): _indent(real) for given, real in pairs if given.strip()}
+    indents = {indent_of(given): indent_of(real) for given, real in pairs if given.strip()}
     replacement = "".join(_reindent(line, indents) + "\n" for line in _trimmed(new))
     if not lines[end - 1].endswith("\n"):
         replacement = replacement.removesuffix("\n")
@@ -85,7 +106,7 @@ def _trimmed(text: str) -> list[str]:
     return lines[filled[0] : filled[-1] + 1] if filled else []
 
 
-def _indent(line: str) -> str:
+def indent_of(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
@@ -93,7 +114,7 @@ def _reindent(line: str, indents: dict[str, str]) -> str:
     """`indents` maps the model's indentation to the file's."""
     if not line.strip():
         return ""
-    given, body = _indent(line), line.lstrip(" \t")
+    given, body = indent_of(line), line.lstrip(" \t")
     known = max((each for each in indents if given.startswith(each)), key=len, default=None)
     if known is None:  # further left than anything in `old`
         shallowest = min(indents, key=len)
@@ -126,7 +147,7 @@ def _nearest(lines: list[str], stripped: list[str], wanted: list[str]) -> str:
     return f" The nearest text starts at line {start + 1}:\n{shown}"
 
 
-def _refuse_placeholder(before: str, after: str) -> None:
+def refuse_placeholder(before: str, after: str) -> None:
     for match in _PLACEHOLDER.finditer(after):
         dropped = {line.strip() for line in before.splitlines()} - {line.strip() for line in after.splitlines()}
         if match[0].strip() not in before and len(dropped - {""}) > 0:

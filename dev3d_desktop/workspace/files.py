@@ -3,10 +3,13 @@
 import hashlib
 import os
 import re
-from pathlib import Path
+from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path, PurePosixPath
 
 from dev3d_desktop.atomic import write_atomically
 from dev3d_desktop.workspace import edits
+from dev3d_desktop.workspace.code.clues import files_ending_like
 from dev3d_desktop.workspace.edits import ToolError
 from dev3d_desktop.workspace.git import printable
 from dev3d_desktop.workspace.secret_files import is_secret
@@ -14,6 +17,31 @@ from dev3d_desktop.workspace.secret_files import is_secret
 MAX_FILE_BYTES = 50_000_000
 MAX_LINES_PER_READ = 400
 MAX_MATCH_LENGTH = 200
+MAX_SUGGESTIONS = 4
+
+
+class WrongPath(ToolError):
+    """A path that leads nowhere. Whoever knows the project's files can say which was meant."""
+
+    def __init__(self, path: str, fault: str, advice: str) -> None:
+        super().__init__(f"{path} {fault}. {advice}".strip())
+        self._path = path
+        self._fault = fault
+
+    def corrected(self, files: Sequence[str]) -> str:
+        folders = {parent.as_posix() for file in files for parent in PurePosixPath(file).parents} - {"."}
+        places = [*files, *sorted(folders)]
+        written = self._path.strip().rstrip("/\\")
+        meant = files_ending_like(written, places)
+        if not meant:
+            names = {place.rpartition("/")[2] for place in places}
+            close = get_close_matches(PurePosixPath(written).name, names, 2, 0.7)
+            meant = [
+                place for name in close for place in files_ending_like(f"{written.rpartition('/')[0]}/{name}", places)
+            ]
+        if not meant:
+            return str(self)
+        return f"{self._path} {self._fault}. Did you mean {' or '.join(meant[:MAX_SUGGESTIONS])}?"
 
 
 class Files:
@@ -31,7 +59,7 @@ class Files:
         except (OSError, RuntimeError, ValueError) as error:
             raise ToolError(f"{path!r} is not a usable path.") from error
         if not target.is_relative_to(self._root):
-            raise ToolError(f"{path} is outside the project. Use a path relative to its top folder.")
+            raise WrongPath(path, "is outside the project", "Use a path relative to its top folder.")
         relative = target.relative_to(self._root)
         if any(part.rstrip(". ").lower() in (".git", "git~1") for part in relative.parts):
             raise ToolError(f"{path} belongs to git, and is off limits.")
@@ -40,14 +68,18 @@ class Files:
     def list_dir(self, path: str) -> str:
         folder = self._root / self.locate(path)
         if not folder.is_dir():
-            raise ToolError(f"{path} is not a folder.")
+            raise WrongPath(path, "is not a folder", "")
         with os.scandir(folder) as entries:
             names = sorted(printable(entry.name) + "/" * entry.is_dir(follow_symlinks=False) for entry in entries)
         return "\n".join(name for name in names if name != "__pycache__/") or "(empty)"
 
     def read(self, path: str, start_line: int, max_lines: int | None, max_chars: int) -> str:
+        return page(self.plain_text(path), start_line, max_lines or MAX_LINES_PER_READ, max_chars)
+
+    def plain_text(self, path: str) -> str:
+        """As a model is shown it."""
         text = self._text(path).removeprefix("\ufeff").encode(errors="surrogateescape").decode(errors="replace")
-        return page(text.replace("\r\n", "\n"), start_line, max_lines or MAX_LINES_PER_READ, max_chars)
+        return text.replace("\r\n", "\n")
 
     def write(self, path: str, content: str) -> str:
         exists = (self._root / self.locate(path)).exists()
@@ -69,9 +101,10 @@ class Files:
 
     def _text(self, path: str) -> str:
         file = self._root / self.locate(path)
+        if file.is_dir():
+            raise ToolError(f"{path} is a folder. Use list_dir.")
         if not file.is_file():
-            hint = "Use list_dir." if file.is_dir() else "Use list_dir or search to find it."
-            raise ToolError(f"{path} is {'a folder' if file.is_dir() else 'not a file in the project'}. {hint}")
+            raise WrongPath(path, "is not a file in the project", "Use list_dir or search to find it.")
         if file.stat().st_size > MAX_FILE_BYTES:
             raise ToolError(f"{path} is larger than {MAX_FILE_BYTES // 1_000_000} MB. Use search or a command.")
         content = file.read_bytes()

@@ -97,6 +97,17 @@ class Trees:
     def files(self, tree: str) -> list[str]:
         return split_paths(self.git("ls-tree", "-r", "-z", "--name-only", tree))
 
+    def blobs(self, tree: str) -> dict[str, str]:
+        """The id of each file's content, by path. Links are left out."""
+        entries = (entry.partition("\t") for entry in split_paths(self.git("ls-tree", "-r", "-z", tree)))
+        return {path: head.rpartition(" ")[2] for head, _, path in entries if head.startswith("100")}
+
+    def sizes(self, blobs: Sequence[str]) -> list[int]:
+        if not blobs:
+            return []
+        output = self.git("cat-file", "--batch-check=%(objectsize)", stdin="\n".join(blobs).encode())
+        return [int(size) for size in output.split()]
+
     def contents(self, names: Sequence[str]) -> list[bytes | None]:
         """Each name is a blob's id or `tree:path`. None where there is no such file."""
         if not names:

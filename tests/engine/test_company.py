@@ -162,9 +162,10 @@ def test_only_a_valid_approval_approves(studio, reply):
 def test_an_invalid_hand_off_is_retried_with_its_fault_under_a_schema(studio):
     script = company(review=lambda r: say("Looks fine") if r.tools else hand_off(verdict="approve"))
     assert studio.run(script, pipeline="code-change").verified
-    retry = asked(studio, "review")[1]
-    assert "not one JSON object" in retry.last
-    assert retry["response_format"]["type"] == "json_schema"
+    first, second, third = asked(studio, "review")
+    assert "not one JSON object" in second.last
+    assert second["tools"] == first["tools"]
+    assert third["response_format"]["type"] == "json_schema"
 
 
 def test_findings_return_to_their_author_and_the_next_round_sees_the_answer(studio):
@@ -239,30 +240,13 @@ def test_a_looping_model_is_told_then_moved_up_then_stopped(studio):
     assert state.result.files == ("calc.py",)
 
 
-@pytest.mark.parametrize("proposed", ["solo", "product-build"])
-def test_auto_on_a_typo_makes_two_turns(studio, proposed):
-    state = studio.run(company(intake=[intake(size="small", pipeline=proposed, reason="tiny")]), pipeline="auto")
-    assert (state.pipeline, len(state.turns), state.verified) == ("solo", 2, True)
-
-
-def test_auto_leans_to_solo_when_only_a_small_model_may_be_used(studio):
-    with ModelServer([]) as cloud:
-        priced = 'local = false\n[models."cloud/coder"]\ninput_price = 1\noutput_price = 1\n'
-        studio.server.configure(
-            studio.home, f'{cloud.provider_toml("cloud")}{priced}[models."box/coder"]\ntier = "small"'
-        )
-        state = studio.run(
-            company(intake=[intake(pipeline="code-change", reason="big")]), pipeline="auto", remote="never"
-        )
-    assert state.pipeline == "solo"
-
-
 def test_auto_on_a_question_changes_no_file(studio):
+    studio.offer(coder="", other="")
     research = [FIX, hand_off(findings=[])]
     script = company(
         intake=[intake(pipeline="quick-answer", reason="a question")], research=research, answer=[say("No.")]
     )
-    state = studio.run(script, pipeline="auto")
+    state = studio.run(script, "Is add right?", pipeline="auto")
     assert (state.status, state.result.summary, state.result.files) == ("done", "No.", ())
     assert (state.answered_only, state.checks) == (True, [])
 

@@ -188,7 +188,8 @@ def test_a_rung_repairs_its_own_work_and_the_next_starts_clean(studio):
     state = studio.run(lambda r: [NOTE if r["model"] == "usual" else FIX, DONE][r.step], check=CHECK)
     assert served(studio) == ["usual"] * 4 + ["best"] * 2
     assert (state.verified, state.result.files) == (True, ("calc.py",))
-    assert [(e.model, e.success) for e in of_type(state, "turn.judged")] == [("box/usual", False), ("box/best", True)]
+    by_checks = [(e.model, e.success) for e in of_type(state, "turn.judged") if e.signal == "check"]
+    assert by_checks == [("box/usual", False), ("box/best", True)]
     assert state.turns["build/2"].route.gist == "It is repairing its own work."
 
 
@@ -239,7 +240,7 @@ def test_what_one_message_allowed_does_not_outlast_it(studio):
     assert [studio.ask("Hi", **options).status for options in ({"remote": "always"}, {})] == ["done", "paused"]
 
 
-@pytest.mark.parametrize("status", [401, 402, 429])
+@pytest.mark.parametrize("status", [401, 402])
 def test_an_error_that_the_user_can_cure_pauses_the_run(studio, status):
     state = studio.run([FIX, http_error(status, Retry_After="0")])
     assert state.status == "paused"

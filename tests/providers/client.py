@@ -4,6 +4,7 @@ import pytest
 
 from dev3d_desktop.domain.chat import ChatRequest, Message, ModelError, ToolSpec
 from dev3d_desktop.domain.settings import Settings
+from dev3d_desktop.home import Home
 from dev3d_desktop.providers.pool import Providers
 
 
@@ -36,7 +37,9 @@ class Client:
         self.keys = keys or {}
         self.lookups = []
         self.progress = []
-        self.providers = Providers(Settings.model_validate(settings), self._key_for, usual_ports or {})
+        self.providers = Providers(
+            Settings.model_validate(settings), self._key_for, Home.locate().own_loads, usual_ports or {}
+        )
 
     async def _key_for(self, provider, settings):
         self.lookups.append(provider)

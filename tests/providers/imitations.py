@@ -6,12 +6,13 @@ from tests.providers.loopback import Loopback, Response, as_json
 
 
 class LmStudio(Loopback):
-    """Grants at most `memory` tokens of window, as its MLX engine does."""
+    """Grants at most `memory` tokens of window, as its MLX engine does. `usual_window` is the user's setting in it."""
 
     def __init__(self, loaded=None, memory=100_000):
         super().__init__()
         self.loaded = {key: [(key, window)] for key, window in (loaded or {}).items()}
         self.memory = memory
+        self.usual_window = 4096
         self.routes |= {
             "/v1/models": {"data": [{"id": key, "owned_by": "organization_owner"} for key in ("qwen/coder", "nomic")]},
             "/api/v1/models": self.list_models,
@@ -39,7 +40,7 @@ class LmStudio(Loopback):
         key = request.body["model"]
         instances = self.loaded.setdefault(key, [])
         name = f"{key}:{len(instances) + 1}" if instances else key
-        instances.append((name, min(request.body["context_length"], self.memory)))
+        instances.append((name, min(request.body.get("context_length", self.usual_window), self.memory)))
         return Response([0.05, json.dumps({"instance_id": name, "status": "loaded"})], content_type="application/json")
 
     def unload(self, request):
@@ -63,6 +64,7 @@ class Ollama(Loopback):
         super().__init__()
         self.loaded = {}
         self.memory = memory
+        self.usual_window = 4096
         self.models = {"qwen3:8b": {}}
         self.routes |= {
             "/v1/models": {"data": [{"id": "qwen3:8b", "owned_by": "library"}]},
@@ -77,7 +79,7 @@ class Ollama(Loopback):
         return {"capabilities": ["completion", "tools"], "model_info": facts} | self.models[request.body["model"]]
 
     def load(self, request):
-        window = request.body["options"]["num_ctx"]
+        window = request.body["options"].get("num_ctx", self.usual_window)
         if window > self.memory:
             return as_json({"error": "model requires more system memory (9 GiB) than is available (8 GiB)"}, 500)
         self.loaded = {request.body["model"]: window}

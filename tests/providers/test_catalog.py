@@ -151,3 +151,12 @@ def test_the_hosted_libraries_are_not_imported_at_start():
     listing = "import sys, dev3d_desktop.providers.pool; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", listing], capture_output=True, text=True, check=True).stdout.split()
     assert not {"pydantic_ai", "genai_prices", "openai", "anthropic"} & set(modules)
+
+
+@pytest.mark.parametrize("enabled", [{}, {"enabled": True}])
+async def test_a_hosts_free_route_is_held_in_reserve_until_it_is_enabled(server, connect, enabled):
+    server.routes["/v1/models"] = {"data": [{"id": "coder:free"}]}
+    client = await connect(
+        server, local=False, models={"box/coder:free": {"input_price": 0, "output_price": 0} | enabled}
+    )
+    assert bool(client.model().reserve) != bool(enabled)

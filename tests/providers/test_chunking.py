@@ -38,7 +38,7 @@ def result(content, calls, cut, as_json=False):
                 for value in framing.feed(packet):
                     read_chunk(value, reader)
             try:
-                return await reader.finish()
+                return (await reader.finish()).model_copy(update={"reading_s": 0})
             except ModelError as error:
                 return str(error)
 

@@ -105,7 +105,7 @@ async def test_only_its_own_key_is_sent_and_none_is_repeated(connect, server, ki
 async def test_a_busy_provider_is_asked_once(server, client):
     server.replies = [as_json({"error": {"code": 429, "message": "Slow down"}}, 429, retry_after="7")]
     error = await client.failure()
-    assert (error.kind, error.retry_after_s, error.generated, len(server.chats)) == ("transient", 7, False, 1)
+    assert (error.kind, error.retry_after_s, error.generated, len(server.chats)) == ("busy", 7, False, 1)
 
 
 @EVERY_VENDOR

@@ -34,7 +34,8 @@ async def test_it_loads_once_reads_back_the_grant_and_streams(server, client):
     server.replies = [stream(*deltas, finish="tool_calls", usage={"prompt_tokens": 9, "completion_tokens": 4})]
     assert await asyncio.gather(*(client.prepare() for _ in range(3))) == [4864] * 3
     reply = await client.ask()
-    assert server.bodies(LOAD) == [{"model": "qwen/coder", "context_length": 16384}]
+    assert server.bodies(LOAD) == [{"model": "qwen/coder"}, {"model": "qwen/coder", "context_length": 16384}]
+    assert server.loaded == {"qwen/coder": [("qwen/coder", 4864)]}
     assert (calls_of(reply), reply.usage.input_tokens) == ([READ], 9)
     assert "loading qwen/coder" in client.shown("activity")
     assert server.chats[0].keys() == {"model", "messages", "stream", "stream_options", "max_tokens", "tools"}
@@ -68,11 +69,47 @@ async def test_only_what_the_app_loaded_is_unloaded(server, client, by_the_user,
     assert server.loaded.keys() == left
 
 
+async def test_its_own_larger_window_is_kept(server, client):
+    server.usual_window = 65536
+    assert await client.prepare() == 65536
+    assert server.bodies(LOAD) == [{"model": "qwen/coder"}]
+
+
+async def test_what_an_earlier_start_loaded_is_unloaded_too(server, client, connect):
+    await client.prepare(CODER)
+    await (await connect(server)).prepare(GEMMA)
+    assert server.loaded.keys() == {"gemma"}
+
+
+async def test_a_model_that_the_user_has_loaded_again_is_theirs(server, client, connect):
+    await client.prepare(CODER)
+    server.loaded["qwen/coder"] = [("qwen/coder", 50000)]
+    await (await connect(server)).prepare(GEMMA)
+    assert server.loaded.keys() == {"qwen/coder", "gemma"}
+
+
+@pytest.mark.parametrize(
+    ("loaded", "settings", "working"),
+    [
+        ({}, {}, [CODER]),
+        ({}, {"default_model": GEMMA}, [GEMMA]),
+        ({"gemma": 8192}, {}, [GEMMA]),
+        ({"gemma": 8192}, {"default_model": CODER}, [GEMMA]),
+        ({"gemma": 8192}, {"models": {CODER: {"enabled": True}}}, [CODER, GEMMA]),
+    ],
+)
+async def test_the_models_that_the_user_loaded_or_enabled_work(serve, open_client, loaded, settings, working):
+    server = await serve(LmStudio(loaded))
+    box = {"kind": "lmstudio", "base_url": server.url}
+    client = await open_client({"discover": False, "providers": {"box": box}, **settings})
+    assert [model.id for model in client.catalog.models if not model.reserve] == working
+
+
 async def test_an_ejected_model_is_loaded_again(server, client):
     await client.ask()
     server.loaded.clear()
     await client.ask()
-    assert len(server.bodies(LOAD)) == 2
+    assert server.loaded.keys() == {"qwen/coder"}
 
 
 async def test_nothing_is_sent_into_a_window_that_has_shrunk(server, client):
@@ -179,4 +216,4 @@ async def test_a_full_pool_is_tried_alone_before_it_counts_as_an_overflow(server
 
 async def test_silence_after_a_long_prompt_counts_as_an_overflow(server, client):
     server.replies = [says(), says()]
-    assert [(await client.failure(prompt)).kind for prompt in ("Short.", "word " * 9000)] == ["transient", "overflow"]
+    assert [(await client.failure(prompt)).kind for prompt in ("Short.", "word " * 9000)] == ["unusable", "overflow"]

@@ -20,7 +20,8 @@ async def test_ollama_behind_a_v1_address_is_told_the_window_and_never_to_cut(se
     client = await connect(server, base_url=f"{server.url}/v1")
     await client.ask()
     sent = server.chats[0]
-    assert (sent["options"], sent["truncate"], sent["shift"]) == ({"num_predict": 200, "num_ctx": 16384}, False, False)
+    assert (sent["options"]["num_predict"], sent["options"]["num_ctx"]) == (200, 16384)
+    assert (sent["truncate"], sent["shift"]) == (False, False)
     assert client.model().context == server.loaded["qwen3:8b"] == 16384
 
 
@@ -40,6 +41,32 @@ async def test_ollama_native_calls_round_trip(server, client):
 async def test_ollama_keeps_a_window_that_the_user_chose(server, connect, loaded, shown, window):
     server.loaded, server.models["qwen3:8b"] = loaded, shown
     assert await (await connect(server)).prepare() == window
+
+
+async def test_ollama_keeps_its_own_larger_window(server, client):
+    server.usual_window = 32768
+    await client.ask()
+    assert (len(server.bodies("/api/generate")), server.chats[0]["options"]["num_ctx"]) == (1, 32768)
+
+
+@pytest.mark.parametrize(
+    ("modelfile", "settings", "temperature"),
+    [("", {}, 0.2), ("temperature 0.9", {}, None), ("temperature 0.9", {"temperature": 0.4}, 0.4)],
+)
+async def test_ollama_gets_our_sampling_only_where_the_user_has_none(server, connect, modelfile, settings, temperature):
+    server.models["qwen3:8b"] = {"parameters": modelfile}
+    await (await connect(server, models={"box/qwen3:8b": settings})).ask()
+    assert server.chats[0]["options"].get("temperature") == temperature
+
+
+@pytest.mark.parametrize(
+    ("architecture", "effort", "think"), [("qwen3", "on", True), ("qwen3", "off", False), ("gptoss", "high", "high")]
+)
+async def test_ollama_is_told_the_effort_in_the_models_own_terms(server, connect, architecture, effort, think):
+    facts = {"general.architecture": architecture}
+    server.models["qwen3:8b"] = {"capabilities": ["completion", "tools", "thinking"], "model_info": facts}
+    await (await connect(server)).ask(effort=effort)
+    assert server.chats[0]["think"] == think
 
 
 async def test_a_window_that_memory_refuses_is_halved(server, client):
@@ -66,7 +93,7 @@ async def test_ollamas_list_alone_is_enough_to_mark_a_model_remote(server, conne
 async def test_an_error_line_in_ollamas_stream_is_a_failure(server, client):
     server.replies = [lines({"message": {"content": "Do"}}, {"error": "error parsing tool call: raw='x'"})]
     error = await client.failure()
-    assert (error.kind, error.generated) == ("transient", True)
+    assert (error.kind, error.generated) == ("unusable", True)
 
 
 async def test_an_old_ollama_that_cut_the_prompt_is_caught(server, client):

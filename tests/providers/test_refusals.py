@@ -105,9 +105,9 @@ async def test_roles_alternate_for_a_template_that_insists(server, client):
 async def test_a_busy_server_says_how_long_to_wait(server, client, headers, wait):
     server.replies = [as_json({"error": "Busy\x1b[2J\ud800"}, 503, **headers)]
     error = await client.failure()
-    assert (error.kind, error.retry_after_s, str(error).isprintable()) == ("transient", wait, True)
+    assert (error.kind, error.retry_after_s, str(error).isprintable()) == ("busy", wait, True)
 
 
 async def test_a_rate_limit_that_mentions_the_context_is_not_an_overflow(server, client):
     server.replies = [refusal("Rate limit: you exceeded the maximum number of tokens a minute", 429)]
-    assert (await client.failure()).kind == "transient"
+    assert (await client.failure()).kind == "busy"

@@ -136,7 +136,7 @@ async def test_a_cut_off_or_unreadable_call_is_marked_and_replayed_as_valid_json
     server.replies = [UNRUNNABLE[name]]
     reply = await client.ask()
     assert calls_of(reply) == [("read_file", {})]
-    assert "smaller" in reply.calls[0].fault
+    assert "Send it again" in reply.calls[0].fault
     await client.ask("Go.", *after(reply, reply.calls[0].fault))
     assert server.chats[1]["messages"][2]["tool_calls"][0]["function"]["arguments"] == "{}"
 
@@ -152,11 +152,27 @@ async def test_whole_calls_before_the_cut_still_run(server, client):
     assert [bool(call.fault) for call in (await client.ask()).calls] == [False, True]
 
 
+@pytest.mark.parametrize(
+    ("response", "cut_off"),
+    [
+        (stream(chunk(reasoning_content="Hm.", content="")), False),
+        (says(f"<think>Hm.<tool_call>{CALL}</tool_call></think>"), False),
+        (says("<think>Hm.", finish="length"), True),
+    ],
+)
+async def test_a_reply_that_is_all_thinking_is_handed_on_as_that(server, client, response, cut_off):
+    server.replies = [response]
+    reply = await client.ask()
+    assert (reply.text, reply.calls, reply.reasoning[:3], reply.cut_off) == ("", (), "Hm.", cut_off)
+
+
+async def test_an_empty_reply_is_unusable(server, client):
+    server.replies = [says(" \n")]
+    error = await client.failure()
+    assert (error.kind, error.generated, len(server.chats)) == ("unusable", True, 1)
+
+
 FAILURES = {
-    "only reasoning": (stream(chunk(reasoning_content="Hm.", content="")), "no answer"),
-    "only a thought about a call": (says(f"<think><tool_call>{CALL}</tool_call></think>"), "no answer"),
-    "reasoning to the limit": (says("<think>Hm", finish="length"), "on reasoning"),
-    "empty": (says(" \n"), "empty"),
     "no finish reason": (Response([chunk(content="Do"), "data: [DONE]\n\n"]), "stopped before"),
     "a whole call, then nothing": (Response([call_delta(0, "a", "read_file", ARGS)]), "stopped before"),
     "connection broken": (Response([chunk(content="Do"), DROP]), "broke off"),

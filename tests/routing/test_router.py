@@ -209,3 +209,11 @@ def test_order_never_matters_the_band_holds_and_everyone_is_accounted_for(models
 )
 def test_the_gist_says_in_plain_words_what_decided(models, basis, gist):
     assert decide(models, Basis(**{"ask": ask()} | basis)).gist == gist
+
+
+@pytest.mark.parametrize(("enabled", "chosen"), [(False, "host/gpt-5.2"), (True, "host/unheard-of")])
+def test_a_hosts_unrated_models_work_only_when_they_are_enabled(enabled, chosen):
+    rated = model("host/gpt-5.2", "standard", 10, remote=True)
+    cheap = model("host/unheard-of", "standard", 0.01, remote=True, enabled=enabled)
+    assert decide([rated, cheap], Basis(ask=ask(posture="cheap"), remote_allowed=True)).model == chosen
+    assert decide([cheap], Basis(ask=ask(), remote_allowed=True)).model == cheap.id

@@ -156,6 +156,7 @@ class _Handler(BaseHTTPRequestHandler):
             for at, (name, arguments) in enumerate(reply.get("calls", []))
         ]
         delta = {"content": reply.get("text", "")} | ({"tool_calls": calls} if calls else {})
+        delta |= {"reasoning_content": reply["reasoning"]} if "reasoning" in reply else {}
         usage = {"prompt_tokens": request.tokens, "completion_tokens": reply.get("tokens", len(json.dumps(delta)) // 4)}
         self.server.billed.append((request["model"], usage["prompt_tokens"], usage["completion_tokens"]))
         choice = {"index": 0, "delta": delta, "finish_reason": reply.get("finish", "tool_calls" if calls else "stop")}

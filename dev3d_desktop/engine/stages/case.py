@@ -1,12 +1,14 @@
 """What the stages of one run know in common."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.company import Pipeline, Role, Stage
 from dev3d_desktop.domain.handoffs import Intake, Plan, TechnicalPlan, bullets
 from dev3d_desktop.engine.checker import Checker
-from dev3d_desktop.engine.job import Section
+from dev3d_desktop.engine.job import BUILDING, Section
+from dev3d_desktop.engine.prompts import prompt
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.stages import context
 from dev3d_desktop.engine.stages.mentions import mentioned_files
@@ -49,6 +51,12 @@ class Case:
         self.intake: Intake | None = None
         self.prefix = ""
         """Sets apart the keys of stages that a follow-up goes through again."""
+        self.build_key = "build"
+        """Sets the company's build apart from that of the engineer who called it in."""
+        self.builder_tools: tuple[str, ...] = BUILDING
+        self.may_answer = False
+        """Whether an engineer who changes nothing has answered a question, and not failed."""
+        self.answer = ""
         self.clarified = ""
         """What the user has said since the brief."""
         self.plan: Plan | None = None
@@ -60,10 +68,11 @@ class Case:
 
     @property
     def goal(self) -> str:
-        """The brief and the acceptance list, which reach every turn."""
-        acceptance = self.intake.acceptance if self.intake else ()
-        accepted = f"\n\nAccepted when:\n{bullets(acceptance)}" if acceptance else ""
-        return f"## The brief\n{self.run.state.brief}{self.clarified}{accepted}"
+        """Reaches every turn. The user's words come last, and outrank what intake made of them."""
+        brief = f"## The brief\n{self.run.state.brief}{self.clarified}"
+        if not self.intake or not self.intake.acceptance:
+            return brief
+        return f"{prompt('acceptance', points=bullets(self.intake.acceptance))}\n\n{brief}"
 
     def role(self, role_id: str) -> Role:
         return self.run.floor.company.find(role_id)
@@ -72,15 +81,19 @@ class Case:
         """Costs little once the checks have run on these files."""
         return await self.checker.judge(self.run.tree)
 
-    async def background(self, *handoffs: str, with_map: bool = True) -> list[Section]:
-        """Files that the brief names, the project's guidance and map, then those hand-offs that exist."""
+    async def background(
+        self, *handoffs: str, show: Literal["code", "map", "nothing"] = "map", about: str = "", tree: str = ""
+    ) -> list[Section]:
+        """Files that the brief names, the project's guidance and what to `show` of it, then any such hand-offs."""
         run, artifacts = self.run, self.run.state.artifacts
-        return [
-            *await mentioned_files(run, run.state.brief, run.state.base),
-            await context.guidance(run),
-            *([await context.project_map(run, run.state.brief)] if with_map else []),
-            *(Section(name, TITLES[name], artifacts[name].text) for name in handoffs if name in artifacts),
-        ]
+        attached = await mentioned_files(run, run.state.brief, run.state.base)
+        sections = [*attached, await context.guidance(run)]
+        if show != "nothing":
+            about = about or run.state.brief + self.clarified
+            sections += await context.the_project(
+                run, about, tree or run.tree, with_code=show == "code", attached=attached
+            )
+        return sections + [Section(name, TITLES[name], artifacts[name].text) for name in handoffs if name in artifacts]
 
     async def hand_on(self, name: str, sender: Role, text: str, after: Stage, to: tuple[str, ...] = ()) -> None:
         """To the leader of the next stage, unless `to` says otherwise."""

@@ -1,15 +1,17 @@
 """A stopped run goes on: with the user's comments, or onto their newer files."""
 
 import asyncio
+from dataclasses import replace
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.company import Stage
+from dev3d_desktop.domain.intent import is_question
 from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.engine.job import READING, Job, Section
 from dev3d_desktop.engine.judging import last_build_turns
 from dev3d_desktop.engine.prompts import prompt
 from dev3d_desktop.engine.run import Run
-from dev3d_desktop.engine.stages import merging, planning
+from dev3d_desktop.engine.stages import context, merging, planning
 from dev3d_desktop.engine.stages.case import Author, Case
 from dev3d_desktop.engine.stages.mentions import mentioned_files, warn_of_mentions
 from dev3d_desktop.engine.stages.repairs import check_advice, have_builders_repair, rework, rework_job
@@ -31,11 +33,17 @@ async def take_up(case: Case) -> None:
     await case.checker.begin()
     if request.follow_up:
         background = await _attached(run, request.follow_up)
-        background += [] if author.last_turn else await case.background("research", "report")
-        text = prompt("follow_up", text=request.follow_up) + check_advice(case)
-        await rework(
-            case, rework_job(case, key, author.role, author.last_turn, "working on your follow-up", text, background)
-        )
+        if author.last_turn:
+            background.append(await context.new_code(run, request.follow_up, author.last_turn, background))
+        else:
+            background += await case.background("research", "report", show="code", about=request.follow_up)
+        text = "\n\n".join((prompt("follow_up", text=request.follow_up), check_advice(case)))
+        job = rework_job(case, key, author.role, author.last_turn, "working on your follow-up", text, background)
+        asks = is_question(request.follow_up)
+        said = await rework(case, replace(job, is_question=asks))
+        if asks and run.tree == state.base:
+            case.answer = said
+            return
         case.clarified += _addition(request)  # whoever repairs, reviews or tests it must know of it too
     await have_builders_repair(case, key, REPAIR_ROUNDS)
 

@@ -62,6 +62,11 @@ def on_same_rung(job: Job, last: TurnState) -> Job:
     return replace(job, model=last.model, at_least=last.route.tier, model_gist=gist, route_note=note)
 
 
+def afresh(job: Job, last: TurnState) -> Job:
+    note, gist = "the same model starts again, on less code", "Its last try did not work, so it starts again."
+    return replace(job, model=last.model, model_gist=gist, route_note=note, fresh_starts=job.fresh_starts + 1)
+
+
 async def next_rung(
     case: Case, job: Job, planned: ev.LadderPlanned, last: TurnState, attempts_left: int, stopped: bool
 ) -> Job | None:
@@ -71,11 +76,11 @@ async def next_rung(
         return None
     attempt = int(last.started.turn_id.rpartition("/")[2])
     if planned.rungs:
-        at = sum(f"build/{number}/clean" in run.state.saved for number in range(attempt + 1))
+        at = sum(f"{job.key}/{number}/clean" in run.state.saved for number in range(attempt + 1))
         rungs_left = len(planned.rungs) - 1 - at
         return on_rung(job, planned, at + 1) if rungs_left and (stopped or rungs_left >= attempts_left) else None
     up = replace(job, at_least=tier_above(last.route.tier), route_note=f"one tier up, after {last.model} did not pass")
-    following = f"build/{attempt + 1}"
+    following = f"{job.key}/{attempt + 1}"
     if following in run.state.turns or f"{following}/clean" in run.state.saved:  # decided before a resume
         return up if f"{following}/clean" in run.state.saved else None
     stronger = any(TIERS.index(m.tier) > TIERS.index(last.route.tier) for m in (await _candidates(case, job))[2])

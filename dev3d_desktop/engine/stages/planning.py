@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from dev3d_desktop.domain.company import Pipeline, Stage
+from dev3d_desktop.domain.company import Stage
 from dev3d_desktop.domain.handoffs import Design, Intake, Plan, Research, TechnicalPlan, Triage, bullets
-from dev3d_desktop.engine.dispatch import catalog_of
 from dev3d_desktop.engine.job import READING, Job, Section
 from dev3d_desktop.engine.prompts import prompt
+from dev3d_desktop.engine.stages import staffing
 from dev3d_desktop.engine.stages.case import DECISIONS, Case
 from dev3d_desktop.engine.turn import take_handoff
 
@@ -19,7 +19,7 @@ def _job(case: Case, stage: Stage, purpose: str, sections: list[Section]) -> Job
 
 
 async def intake(case: Case, stage: Stage) -> None:
-    run, choices = case.run, case.run.floor.choices(case.pipeline)
+    run, choices = case.run, staffing.choices(case)
     shape = Triage if choices else Intake
     job = replace(_job(case, stage, "taking in the brief", await case.background()), handoff=shape)
     if choices:
@@ -51,28 +51,6 @@ def _exchange(question: str, answer: str) -> str:
     return f"\n\nAsked: {question}\nThe user answered: {answer}"
 
 
-async def chosen_pipeline(case: Case) -> tuple[Pipeline, str]:
-    """Intake's choice, unless the job is too small for it or the models at hand too weak."""
-    assert isinstance(case.intake, Triage)
-    run, triage = case.run, case.intake
-    if run.state.pipeline != case.pipeline.id:
-        return run.floor.staffed_pipeline(run.state.pipeline), ""
-    choices = run.floor.choices(case.pipeline)
-    chosen = next(each for each in choices if each.id == triage.pipeline)
-    leanest = next((each for each in choices if each.stage("build")), chosen)
-    if not chosen.stage("build") or chosen is leanest:
-        return chosen, triage.reason
-    if triage.size == "small":
-        return leanest, f"intake proposed {chosen.id}, but a small job needs only one engineer"
-    catalog = await catalog_of(run.services, demo=run.state.demo)
-    options = run.state.options
-    stays_here = run.floor.remote_for(options) == "never"
-    usable = [m for m in catalog.routable if options.model in (None, m.id) and not (m.remote and stays_here)]
-    if all(model.tier in ("nano", "small") for model in usable):
-        return leanest, f"intake proposed {chosen.id}, but small models do better with one task than with hand-offs"
-    return chosen, triage.reason
-
-
 async def plan(case: Case, stage: Stage) -> None:
     job = replace(_job(case, stage, "planning the work", await case.background()), handoff=Plan)
     case.plan = await take_handoff(case.run, job, Plan)
@@ -88,7 +66,7 @@ def why_not_needed(case: Case, stage: Stage) -> str:
 
 
 async def research(case: Case, stage: Stage) -> None:
-    job = _job(case, stage, "researching", await case.background("plan"))
+    job = _job(case, stage, "researching", await case.background("plan", show="code"))
     findings = await take_handoff(case.run, replace(job, tools=(*READING, "fetch_page"), handoff=Research), Research)
     await case.hand_on("research", job.role, str(findings), stage)
 
@@ -103,7 +81,7 @@ async def architect(case: Case, stage: Stage) -> None:
     builders = case.pipeline.stage("build")
     assert builders
     staff = bullets(f"{each} ({case.role(each).title})" for each in builders.owners)
-    job = _job(case, stage, "writing the technical plan", await case.background("research", *DECISIONS))
+    job = _job(case, stage, "writing the technical plan", await case.background("research", *DECISIONS, show="code"))
     job = replace(
         job,
         task=f"{job.task}\n\n## Engineers\n{staff}",

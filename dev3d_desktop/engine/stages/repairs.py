@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from dev3d_desktop.domain.company import Role, TurnKind
-from dev3d_desktop.engine.job import BUILDING, Job, Section
+from dev3d_desktop.engine.job import Job, Section
 from dev3d_desktop.engine.prompts import prompt
 from dev3d_desktop.engine.stages import context
 from dev3d_desktop.engine.stages.case import Case
@@ -15,16 +15,15 @@ from dev3d_desktop.engine.verdict import Verdict
 
 def check_advice(case: Case) -> str:
     checks = case.checker.checks
-    return "\n\n" + (
-        prompt("has_check", checks=" and ".join(f"`{c}`" for c in checks)) if checks else prompt("no_check")
-    )
+    return prompt("has_check", checks=" and ".join(f"`{c}`" for c in checks)) if checks else prompt("no_check")
 
 
 def rework_job(
     case: Case, key: str, role: Role, follows: str, purpose: str, request: str, sections: Sequence[Section] = ()
 ) -> Job:
     task = f"{case.goal}\n\n## Now\n{request}"
-    return Job(key, role, "build", purpose, task, sections, BUILDING, follows, about=case.run.state.brief, revisions=1)
+    brief = case.run.state.brief
+    return Job(key, role, "build", purpose, task, sections, case.builder_tools, follows, about=brief, revisions=1)
 
 
 def repair_job(

@@ -9,7 +9,7 @@ from dev3d_desktop.workspace.git import printable
 
 async def report(case: Case, stage: Stage) -> None:
     owner, brief = case.role(stage.owners[0]), case.run.state.brief
-    sections = await case.background("research", *DECISIONS, "build", "review", "test", with_map=False)
+    sections = await case.background("research", *DECISIONS, "build", "review", "test", show="nothing")
     if case.pipeline.stage("build"):
         verdict = await case.verdict()
         facts = f"{verdict.outcome().summary}\nFiles changed: {printable(', '.join(verdict.changed[:40]))}"

@@ -60,7 +60,7 @@ async def _job(case: Case, key: str, chair: Role, exchanges: list[str]) -> Job:
     verdict = await case.verdict()
     altered = f"\n\n{prompt('altered', files=', '.join(verdict.altered))}" if verdict.altered else ""
     sections = [
-        *await case.background(*DECISIONS, "architect", "build", with_map=False),
+        *await case.background(*DECISIONS, "architect", "build", show="nothing"),
         Section("earlier", "Earlier rounds", "\n\n".join(exchanges)),
         await context.diff(case.run),
     ]

@@ -27,7 +27,7 @@ async def test(case: Case, stage: Stage) -> None:
         tester,
         "test",
         "writing tests",
-        case.goal + check_advice(case),
+        f"{case.goal}\n\n{check_advice(case)}",
         sections,
         EDITING,
         about=run.state.brief,

@@ -1,6 +1,6 @@
 """One streamed call through pydantic-ai's model layer, read by the same reader as any other."""
 
-from typing import Any
+from typing import Any, cast
 
 import httpx2
 from pydantic_ai.direct import model_request_stream
@@ -16,6 +16,8 @@ from pydantic_ai.messages import (
     ToolCallPartDelta,
 )
 from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.profiles.anthropic import ANTHROPIC_THINKING_BUDGET_MAP
+from pydantic_ai.settings import ModelSettings, ThinkingLevel
 from pydantic_ai.tools import ToolDefinition
 
 from dev3d_desktop.domain.chat import ChatRequest
@@ -23,7 +25,7 @@ from dev3d_desktop.providers.connection import Connection
 from dev3d_desktop.providers.errors import ServerError
 from dev3d_desktop.providers.hosted.messages import echo_of, history
 from dev3d_desktop.providers.json_tools import parameters_of
-from dev3d_desktop.providers.replies.reader import ReplyReader
+from dev3d_desktop.providers.replies.reader import Curbed, ReplyReader
 
 
 async def send(
@@ -42,7 +44,7 @@ async def send(
         async with model_request_stream(
             model,
             history(request, model_id),
-            model_settings={"max_tokens": request.max_tokens},
+            model_settings=_settings(request),
             model_request_parameters=ModelRequestParameters(function_tools=tools),
             instrument=False,
         ) as stream:
@@ -50,7 +52,7 @@ async def send(
             async for event in stream:
                 _read(event, reader)
             response = stream.get()
-    except ServerError:
+    except (ServerError, Curbed):
         raise
     except Exception as raised:  # three SDKs, each with errors of its own for a reply that it cannot read
         error = _meaning(connection, raised)
@@ -63,6 +65,20 @@ async def send(
     reader.report_usage(response.usage.input_tokens, response.usage.output_tokens, response.usage.cache_read_tokens)
     reader.echo = echo_of(response, model_id)
     return response
+
+
+def _settings(request: ChatRequest) -> ModelSettings:
+    settings = cast(ModelSettings, {"max_tokens": request.max_tokens, **request.sampling})
+    if request.tools and not request.may_call:
+        settings["tool_choice"] = "none"
+    if request.effort == "off":
+        settings["thinking"] = False
+    elif request.effort:
+        # Older Claude models refuse a level whose fixed allowance does not fit in the reply.
+        levels: tuple[ThinkingLevel, ...] = (True if request.effort == "on" else request.effort, "low")
+        fitting = (level for level in levels if ANTHROPIC_THINKING_BUDGET_MAP[level] < request.max_tokens)
+        settings["thinking"] = next(fitting, False)
+    return settings
 
 
 def _read(event: Any, reader: ReplyReader) -> None:

@@ -55,7 +55,9 @@ class HostedProvider(Provider):
             listing = None
         offers = {name: Offer(name) for name in self.corrections} | {o.name: o for o in listed_offers(listing)}
         self._offers = await asyncio.to_thread(self._priced, offers)
-        return [replace(offer, window=self.window(name, offer.window)) for name, offer in self._offers.items()]
+        # Most can think, and the library leaves the setting out for those that cannot.
+        offered = self._offers.items()
+        return [replace(offer, window=self.window(name, offer.window), thinks=True) for name, offer in offered]
 
     async def prepare(self, name: str, activity: Activity) -> int:
         async with self._building:

@@ -13,7 +13,9 @@ from pydantic_core import from_json
 from dev3d_desktop.domain.chat import ToolCall, ToolSpec
 from dev3d_desktop.providers.loose import parse, storable
 
-CUT_OFF = "This call was cut off at the reply limit, so it did not run. Make a smaller call, or several."
+CUT_OFF = (
+    "This call was cut off at the reply limit, so it did not run. You now have more room. Send it again, or in parts."
+)
 NOT_JSON = "The arguments were not one complete JSON object, so the call did not run. Send it again, smaller if long."
 
 

@@ -1,8 +1,10 @@
 """Collects the deltas of one reply. The result comes from the whole, so how it was cut up cannot matter."""
 
 import asyncio
+import time
+from contextlib import suppress
 
-from dev3d_desktop.domain.chat import ChatRequest, Failure, Reply, Usage
+from dev3d_desktop.domain.chat import ChatRequest, Failure, Progress, Reply, Usage
 from dev3d_desktop.providers.activity import Activity
 from dev3d_desktop.providers.errors import Cause, ServerError
 from dev3d_desktop.providers.loose import Json, parse, storable
@@ -10,12 +12,20 @@ from dev3d_desktop.providers.replies.calls import checked
 from dev3d_desktop.providers.replies.content import ContentReader, unfenced
 from dev3d_desktop.providers.replies.deltas import CallDeltas
 from dev3d_desktop.providers.replies.live import ANSWER_START, LiveText, string_start
+from dev3d_desktop.providers.replies.repeats import Repeats
 
 MAX_REPLY_CHARS = 1_000_000
 MAX_CALLS = 128
+# Thinking that is curbed ends once it has passed both.
+CURB_AFTER_CHARS = 2000
+CURB_AFTER_S = 60
 
 _CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _STOPPED = ("error", "abort", "unload", "content_filter")
+
+
+class Curbed(Exception):
+    """Ends the stream early. What has arrived is the reply."""
 
 
 class ReplyReader:
@@ -27,9 +37,14 @@ class ReplyReader:
         self.echo = ""
         self.model = ""
         """The model that the server says answered."""
+        self.answered_in_json = False
         self._request = request
+        self._sent_at = time.monotonic()
+        self._first_token_at = self._sent_at
+        self._thought_chars = 0
+        self._repeats = Repeats()
         self._answer_in_json = tools_as_json and bool(request.tools)
-        self._live = LiveText(request, activity.on_progress, answer_in_json=self._answer_in_json)
+        self._live = LiveText(request, self._show, answer_in_json=self._answer_in_json)
         self._content: list[str] = []
         self._reasoning: list[str] = []
         self._calls = CallDeltas()
@@ -66,14 +81,22 @@ class ReplyReader:
             kind: Failure = "refused" if self.finish_reason == "content_filter" else "transient"
             raise ServerError(kind, f"The server ended the reply early ({self.finish_reason}).", generated=True)
         reply = await asyncio.to_thread(self._read) if self._size > 20_000 else self._read()
-        if reply.text or reply.calls:
+        if not (reply.text or reply.calls or reply.reasoning):
+            raise ServerError("unusable", "The model's reply was empty.", "empty", generated=True)
+        with suppress(Curbed):
             self._live.finish(reply.text)
-            return reply
-        if not reply.reasoning:
-            raise _failure("The model's reply was empty.", "empty")
-        if reply.cut_off:
-            raise _failure(f"The model spent all {self._request.max_tokens} tokens of its reply on reasoning.")
-        raise _failure("The model reasoned but gave no answer.")
+        return reply
+
+    def _show(self, kind: Progress, text: str) -> None:
+        self.activity.on_progress(kind, text)
+        if kind == "text" and self._request.curb and self._repeats.found_in(text):
+            self.finish_reason = "stop"
+            raise Curbed
+        if kind == "reasoning" and self._request.curb:
+            self._thought_chars += len(text)
+            if self._thought_chars > CURB_AFTER_CHARS and time.monotonic() - self._first_token_at > CURB_AFTER_S:
+                self.finish_reason = "length"
+                raise Curbed
 
     def _read(self) -> Reply:
         reader = ContentReader(self._request)
@@ -85,6 +108,7 @@ class ReplyReader:
         text = content.text
         if self._answer_in_json and (answer := ANSWER_START.match(unfenced(text))):
             text = storable(string_start(answer.string[answer.end() :])[0]).strip()
+            self.answered_in_json = True
         elif self._request.json_schema is not None:
             text = unfenced(text)
         # Some servers say `tool_calls` even when the limit ended the call.
@@ -101,9 +125,12 @@ class ReplyReader:
             cut_off=cut_off,
             cost_usd=self.cost_usd,
             echo=self.echo,
+            reading_s=self._first_token_at - self._sent_at,
         )
 
     def _count(self, characters: int) -> None:
+        if not self._size:
+            self._first_token_at = time.monotonic()
         self._size += characters
         if self._size > MAX_REPLY_CHARS or len(self._calls) > MAX_CALLS:
             raise _too_large()

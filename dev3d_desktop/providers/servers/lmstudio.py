@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from dev3d_desktop.domain.chat import ChatRequest
+from dev3d_desktop.domain.routes import Residence
 from dev3d_desktop.domain.settings import ModelSettings
 from dev3d_desktop.providers.activity import Activity
 from dev3d_desktop.providers.catalog import Offer, billions_in
@@ -16,7 +17,7 @@ from dev3d_desktop.providers.gate import Capacity
 from dev3d_desktop.providers.loose import Json, count_at, dig, list_at, records_at, text_at
 from dev3d_desktop.providers.replies.reader import ReplyReader
 from dev3d_desktop.providers.servers.compatible import CompatibleServer, owned_by
-from dev3d_desktop.providers.servers.loading import SMALLEST_WINDOW, SUITABLE_WINDOW, load_within_memory
+from dev3d_desktop.providers.servers.loading import SMALLEST_WINDOW, SUITABLE_WINDOW, OwnLoads, load_with_room
 
 
 @dataclass(frozen=True, order=True)
@@ -24,6 +25,11 @@ class _Instance:
     window: int
     id: str
     slots: int = 1
+
+    @property
+    def mark(self) -> str:
+        """With the window, since a model that the user loads again gets the same id."""
+        return f"{self.window} {self.id}"
 
 
 @dataclass
@@ -33,17 +39,19 @@ class _Record:
     tools: bool
     vision: bool
     billions: float | None = None
+    thinks: bool = False
     instances: list[_Instance] = field(default_factory=list)
 
 
 class LmStudio(CompatibleServer):
     kind = "lmstudio"
 
-    def __init__(self, connection: Connection, corrections: Mapping[str, ModelSettings]) -> None:
+    def __init__(self, connection: Connection, corrections: Mapping[str, ModelSettings], own_loads: OwnLoads) -> None:
         super().__init__(connection, corrections)
         self._records: dict[str, _Record] = {}
         self._can_load = True
-        self._ours: set[str] = set()
+        self._own_loads = own_loads
+        self._ours: list[_Instance] = []
 
     @property
     def chat_url(self) -> str:
@@ -61,7 +69,10 @@ class LmStudio(CompatibleServer):
             if not any("state" in record for record in older):
                 return False
             self._records = _read_v0(older)
-        self._ours &= {instance.id for record in self._records.values() for instance in record.instances}
+        marks = await self._own_loads.read(self.root)
+        self._ours = [each for record in self._records.values() for each in record.instances if each.mark in marks]
+        if len(self._ours) < len(marks):
+            await self._own_loads.write(self.root, (each.mark for each in self._ours))
         self.offers = {name: self._offer(name, record) for name, record in self._records.items()}
         return True
 
@@ -96,14 +107,20 @@ class LmStudio(CompatibleServer):
             greeting = {"model": name, "messages": [{"role": "user", "content": "Hi"}], "max_tokens": 1}
             await self.connection.ask(self.chat_url, greeting)
             return
-        while self._ours:  # models loaded this way are never evicted, and would pile up in memory
-            with suppress(ServerError):
-                await self.connection.ask(f"{self.root}/api/v1/models/unload", {"instance_id": self._ours.pop()})
-        self._ours.add(await load_within_memory(self._wanted_window(name), partial(self._load_with, name)))
+        await load_with_room(partial(self._load_with, name), self.chosen_window(name), self._records[name].ceiling)
 
-    async def _load_with(self, name: str, window: int) -> str:
-        loaded = await self.connection.ask(f"{self.root}/api/v1/models/load", {"model": name, "context_length": window})
-        return text_at(loaded, "instance_id")
+    async def _load_with(self, name: str, window: int | None) -> int:
+        for instance in self._ours:  # models loaded this way are never evicted, and would pile up in memory
+            with suppress(ServerError):
+                await self.connection.ask(f"{self.root}/api/v1/models/unload", {"instance_id": instance.id})
+        body = {"model": name, "context_length": window} if window else {"model": name}
+        await self.connection.ask(f"{self.root}/api/v1/models/load", body)
+        await self._look_again(name)
+        if not (loaded := self._instance(name)):
+            return 0
+        self._ours.append(loaded)
+        await self._own_loads.write(self.root, (each.mark for each in self._ours))
+        return loaded.window
 
     def _instance(self, name: str) -> _Instance | None:
         return max(self._records[name].instances, default=None) if name in self._records else None
@@ -111,6 +128,11 @@ class LmStudio(CompatibleServer):
     def _wanted_window(self, name: str) -> int:
         wanted = (self.chosen_window(name) or SUITABLE_WINDOW) if self._can_load else SMALLEST_WINDOW
         return min(wanted, self._records[name].ceiling or wanted)
+
+    def _residence(self, record: _Record) -> Residence:
+        if not record.instances:
+            return "on_disk"
+        return "loaded_by_us" if all(each in self._ours for each in record.instances) else "loaded"
 
     def _offer(self, name: str, record: _Record) -> Offer:
         instance = self._instance(name)
@@ -121,6 +143,9 @@ class LmStudio(CompatibleServer):
             window=instance.window if instance else self._wanted_window(name),
             tools=record.tools,
             vision=record.vision,
+            thinks=record.thinks,
+            residence=self._residence(record),
+            recency=("", record.ceiling),
             would_evict=not instance and any(other.instances for other in self._records.values()),
         )
 
@@ -136,6 +161,7 @@ def _read_v1(models: list[Json]) -> dict[str, _Record]:
             tools=dig(model, "capabilities", "trained_for_tool_use") is not False,
             vision=dig(model, "capabilities", "vision") is True,
             billions=billions_in(text_at(model, "params_string")),
+            thinks=bool(dig(model, "capabilities", "reasoning")),
         )
         records.setdefault(model["key"], record).instances.extend(  # two records can share a key
             _Instance(

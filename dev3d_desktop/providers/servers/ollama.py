@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from dev3d_desktop.domain.chat import ChatRequest, Message
+from dev3d_desktop.domain.routes import Residence
 from dev3d_desktop.domain.settings import ModelSettings
 from dev3d_desktop.providers.activity import Activity
 from dev3d_desktop.providers.catalog import Offer, billions_in, named_for_chat
@@ -19,10 +20,14 @@ from dev3d_desktop.providers.json_tools import with_schema_in_prompt
 from dev3d_desktop.providers.loose import Json, count_at, dig, list_at, records_at, text_at
 from dev3d_desktop.providers.replies.reader import ReplyReader
 from dev3d_desktop.providers.servers.compatible import CompatibleServer, owned_by
-from dev3d_desktop.providers.servers.loading import SUITABLE_WINDOW, load_within_memory
+from dev3d_desktop.providers.servers.loading import SUITABLE_WINDOW, load_with_room
 from dev3d_desktop.providers.servers.openai_wire import read_delta, system_of, tools_of
 
 _NEVER_CUT = {"truncate": False, "shift": False}
+_SAMPLING = {"temperature": 0.2, "repeat_penalty": 1.0}
+"""For what neither the Modelfile nor the user sets. Code repeats itself, and Ollama's defaults punish that."""
+_SAMPLING_TO_THINK = {"temperature": 0.6, "repeat_penalty": 1.0}
+"""Makers of thinking models warn that they loop at low temperatures."""
 _CLOUD_NAME = re.compile(r":(.*-)?cloud$", re.IGNORECASE)
 
 
@@ -32,6 +37,8 @@ class Ollama(CompatibleServer):
     def __init__(self, connection: Connection, corrections: Mapping[str, ModelSettings]) -> None:
         super().__init__(connection, corrections)
         self._details: dict[tuple[str, str], Any] = {}
+        self._shown: dict[str, Any] = {}
+        self._ours: set[str] = set()
         self._running: dict[str, int] = {}
         self._granted: dict[str, int] = {}
 
@@ -53,7 +60,11 @@ class Ollama(CompatibleServer):
         await self._read_running()
         if self._running.get(name) != window:
             activity.now(f"loading {name}")
-            window = await load_within_memory(window, partial(self._load_with, name))
+            was_running = name in self._running
+            chosen = window if was_running else self._settled_window(name)
+            window = await load_with_room(partial(self._load_with, name), chosen, _ceiling(self._shown.get(name)))
+            if not was_running:
+                self._ours.add(name)
         self._granted[name] = window
         self.offers[name] = replace(offer, window=window)
 
@@ -70,7 +81,8 @@ class Ollama(CompatibleServer):
             "model": name,
             "messages": [*system_of(request), *map(_message, request.messages)],
             "stream": True,
-            "options": {"num_predict": request.max_tokens} | ({"num_ctx": window} if window else {}),
+            "options": self._options(name, request) | ({"num_ctx": window} if window else {}),
+            **self._thinking(name, request),
             **({} if request.json_schema is None else {"format": request.json_schema}),
             **tools_of(request),
             **_NEVER_CUT,
@@ -84,16 +96,41 @@ class Ollama(CompatibleServer):
         if window and reader.usage and reader.usage.input_tokens >= window:  # older versions ignore `truncate`
             raise ServerError("overflow", f"Ollama cut the prompt to fit {window} tokens.", generated=True)
 
-    async def _load_with(self, name: str, window: int) -> int:
-        """A request with no prompt only loads. Returns the window that was granted."""
-        body = {"model": name, "stream": False, "options": {"num_ctx": window}, **_NEVER_CUT}
+    def _options(self, name: str, request: ChatRequest) -> Json:
+        will_think = self.offer(name).thinks and request.effort != "off"
+        ours = _SAMPLING_TO_THINK if will_think else _SAMPLING
+        unset = {key: value for key, value in ours.items() if not self._parameter(name, key)}
+        return {**unset, **request.sampling, "num_predict": request.max_tokens}
+
+    def _thinking(self, name: str, request: ChatRequest) -> Json:
+        """gpt-oss takes only a level, and other models only true or false."""
+        if not request.effort or not self.offer(name).thinks:
+            return {}
+        if "gpt" in text_at(self._shown.get(name), "model_info", "general.architecture"):
+            return {"think": {"off": "low", "on": "medium"}.get(request.effort, request.effort)}
+        return {"think": request.effort != "off"}
+
+    def _parameter(self, name: str, key: str) -> str:
+        """A number that the model's Modelfile sets, or empty."""
+        found = re.search(rf"^{key}\s+(\d{{1,9}})", text_at(self._shown.get(name), "parameters"), re.MULTILINE)
+        return found[1] if found else ""
+
+    async def _load_with(self, name: str, window: int | None) -> int:
+        """A request with no prompt only loads."""
+        body = {"model": name, "stream": False, "options": {"num_ctx": window} if window else {}, **_NEVER_CUT}
         await self.connection.ask(f"{self.root}/api/generate", body)
         await self._read_running()
-        return min(window, self._running.get(name) or window)
+        return min(filter(None, (window, self._running.get(name))), default=0)
 
     async def _read_running(self) -> None:
         running = records_at(await self.connection.probe(f"{self.root}/api/ps"), "models")
         self._running = {text_at(model, "name"): count_at(model, "context_length") for model in running}
+        self._ours &= self._running.keys()
+
+    def _residence(self, name: str) -> Residence:
+        if name not in self._running:
+            return "on_disk"
+        return "loaded_by_us" if name in self._ours else "loaded"
 
     def _would_evict(self, name: str) -> bool:
         return bool(self._running) and name not in self._running
@@ -107,29 +144,37 @@ class Ollama(CompatibleServer):
             except ServerError as error:  # one unreadable model must not hide the others
                 if error.kind == "down":
                     raise
-        shown = self._details.get(version)
+        shown = self._shown[name] = self._details.get(version)
         remote = remote or _is_forwarded(shown)
         abilities = list_at(shown, "capabilities") or list_at(model, "capabilities")
         if not ("completion" in abilities if abilities else named_for_chat(name)):
             return None
-        architecture = text_at(shown, "model_info", "general.architecture")
-        ceiling = count_at(shown, "model_info", f"{architecture}.context_length")
-        ceiling = ceiling or count_at(model, "details", "context_length")
+        ceiling = _ceiling(shown) or count_at(model, "details", "context_length")
         return Offer(
             name,
             billions=billions_in(text_at(model, "details", "parameter_size")),
-            window=(ceiling or None) if remote else self._window(name, shown, ceiling),
+            window=(ceiling or None) if remote else self._window(name, ceiling),
             tools=not abilities or "tools" in abilities,
             vision="vision" in (abilities or ()),
             remote=remote,
+            thinks="thinking" in (abilities or ()),
+            residence=None if remote else self._residence(name),
+            recency=(text_at(model, "modified_at")[:7], ceiling),
             would_evict=not remote and self._would_evict(name),
         )
 
-    def _window(self, name: str, shown: Any, ceiling: int) -> int:
-        in_modelfile = re.search(r"^num_ctx\s+(\d{1,9})", text_at(shown, "parameters"), re.MULTILINE)
-        chosen = self._granted.get(name) or self.chosen_window(name) or (int(in_modelfile[1]) if in_modelfile else 0)
-        wanted = chosen or max(SUITABLE_WINDOW, self._running.get(name, 0))
+    def _settled_window(self, name: str) -> int:
+        """The window that it had before, or that the user set; else 0."""
+        return self._granted.get(name) or self.chosen_window(name) or int(self._parameter(name, "num_ctx") or 0)
+
+    def _window(self, name: str, ceiling: int) -> int:
+        wanted = self._settled_window(name) or max(SUITABLE_WINDOW, self._running.get(name, 0))
         return min(wanted, ceiling or wanted)
+
+
+def _ceiling(shown: Any) -> int:
+    architecture = text_at(shown, "model_info", "general.architecture")
+    return count_at(shown, "model_info", f"{architecture}.context_length")
 
 
 def _is_forwarded(model: Any) -> bool:
@@ -140,6 +185,8 @@ def _message(message: Message) -> Json:
     wire: Json = {"role": message.role, "content": message.text}
     if message.role == "tool":
         wire |= {"tool_name": message.tool, "tool_call_id": message.call_id}
+    if message.reasoning:
+        wire["thinking"] = message.reasoning
     if message.calls:
         wire["tool_calls"] = [
             {"id": call.id, "function": {"name": call.name, "arguments": call.arguments}} for call in message.calls

@@ -9,6 +9,9 @@ from dev3d_desktop.providers.json_tools import parameters_of
 from dev3d_desktop.providers.loose import Json, count_at, dig, dump, records_at, text_at
 from dev3d_desktop.providers.replies.reader import ReplyReader
 
+_REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
+_EFFORTS = {"off": "none", "on": "medium"}
+
 
 def chat_body(model: str, request: ChatRequest, quirks: Set[Cause]) -> Json:
     body: Json = {"model": model, "messages": [*system_of(request), *map(_message, request.messages)], "stream": True}
@@ -18,7 +21,11 @@ def chat_body(model: str, request: ChatRequest, quirks: Set[Cause]) -> Json:
     if request.json_schema is not None:
         shape = {"name": "reply", "schema": request.json_schema}
         body["response_format"] = {"type": "json_schema", "json_schema": shape}
-    return body | tools_of(request)
+    if request.tools and not request.may_call:
+        body["tool_choice"] = "none"
+    if request.effort:
+        body["reasoning_effort"] = _EFFORTS.get(request.effort, request.effort)
+    return body | request.sampling | tools_of(request)
 
 
 def system_of(request: ChatRequest) -> list[Json]:
@@ -48,9 +55,9 @@ def read_chunk(chunk: Any, reader: ReplyReader) -> None:
 
 
 def read_delta(delta: Any, reader: ReplyReader) -> None:
-    reader.add_reasoning(
-        text_at(delta, "reasoning_content") or text_at(delta, "reasoning") or text_at(delta, "thinking")
-    )
+    if field := next((each for each in _REASONING_FIELDS if text_at(delta, each)), ""):
+        reader.add_reasoning(text_at(delta, field))
+        reader.echo = field  # it goes back in the field that it came in
     reader.add_content(text_at(delta, "content") or text_at(delta, "refusal"))
     for part in records_at(delta, "content"):
         reader.add_reasoning(text_at(part, "thinking"))
@@ -66,6 +73,8 @@ def _message(message: Message) -> Json:
     wire: Json = {"role": message.role, "content": message.text}  # never null, which LM Studio has rejected
     if message.role == "tool":
         wire["tool_call_id"] = message.call_id
+    if message.reasoning:
+        wire[message.echo if message.echo in _REASONING_FIELDS else _REASONING_FIELDS[0]] = message.reasoning
     if message.calls:
         wire["tool_calls"] = [
             {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": dump(call.arguments)}}

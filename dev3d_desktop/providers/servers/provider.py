@@ -19,19 +19,26 @@ from dev3d_desktop.providers.replies.reader import ReplyReader
 from dev3d_desktop.providers.servers.compatible import CompatibleServer, owned_by
 from dev3d_desktop.providers.servers.llamacpp import LlamaServer
 from dev3d_desktop.providers.servers.lmstudio import LmStudio
-from dev3d_desktop.providers.servers.loading import SMALLEST_WINDOW
+from dev3d_desktop.providers.servers.loading import SMALLEST_WINDOW, OwnLoads
 from dev3d_desktop.providers.servers.ollama import Ollama
-
-_ADAPTERS = (LlamaServer, LmStudio, Ollama, CompatibleServer)
-"""In this order, because llama-server also answers some of Ollama's paths, and all of them answer `/v1`."""
 
 
 class ServerProvider(Provider):
     def __init__(
-        self, connection: Connection, settings: ProviderSettings, corrections: Mapping[str, ModelSettings]
+        self,
+        connection: Connection,
+        settings: ProviderSettings,
+        corrections: Mapping[str, ModelSettings],
+        own_loads: OwnLoads,
     ) -> None:
         super().__init__(connection, settings, corrections)
-        self._adapters = [adapter(connection, corrections) for adapter in _ADAPTERS]
+        # In this order, because llama-server also answers some of Ollama's paths, and all of them answer `/v1`.
+        self._adapters = [
+            LlamaServer(connection, corrections),
+            LmStudio(connection, corrections, own_loads),
+            Ollama(connection, corrections),
+            CompatibleServer(connection, corrections),
+        ]
         self._server = self._adapters[-1]
         self._surveyed = False
         self._loading = asyncio.Lock()

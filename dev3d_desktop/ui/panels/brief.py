@@ -8,6 +8,7 @@ from PySide6.QtGui import QTextCursor
 from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.narration import dollars, first_line
 from dev3d_desktop.domain.settings import RunOptions
+from dev3d_desktop.ui import dialogs
 from dev3d_desktop.ui.kit.forms import as_options, retitled, validated
 from dev3d_desktop.ui.kit.layouts import GAP, column, framed, row
 from dev3d_desktop.ui.kit.theme import set_look
@@ -117,6 +118,18 @@ class BriefBox(Panel):
             self._floor.draft = self.editor.text
 
     def _on_start(self) -> None:
+        bench = self.bench
+        choices = bench.catalog.choices_to_load if bench.catalog else []
+        is_settled = self.form.model.value or any(
+            each.id == bench.engine.models.settings.default_model for each in choices
+        )
+        is_real_work = bench.current and not bench.current.floor.demo and self.editor.text.strip()
+        if len(choices) > 1 and is_real_work and not is_settled:
+            dialogs.models.choose_model_to_load(self, bench, choices, self._start)
+        else:
+            self._start()
+
+    def _start(self) -> None:
         if (opened := self.bench.current) and self.form.start.isEnabled():
             submit = partial(self._submit, opened)
             self.bench.tasks.spawn(submit("The demo") if opened.floor.demo else self.editor.hand_over(submit))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.chat import ToolCall
-from dev3d_desktop.domain.narration import dollars, first_line
+from dev3d_desktop.domain.narration import dollars, first_line, window_use
 from dev3d_desktop.domain.turn_state import TurnState
 from dev3d_desktop.ui.kit import markup
 from dev3d_desktop.ui.kit.cards import Card
@@ -57,7 +57,7 @@ def turn_html(
     elif finished:
         said = folds.fold(f"{key} said", first_line(finished.text, 60), finished.text, prose=True)
     cost = dotted(turn.route.tier, dollars(turn.cost_usd), duration(finished.seconds) if finished else "")
-    footer = [markup.link(turn.model, f"route {key}"), markup.faint(cost)]
+    footer = [markup.link(turn.model, f"route {key}"), markup.faint(dotted(cost, window_use(turn)))]
     footer += [markup.link("Copy", f"copy {key}")] if chat and finished else []
     return work + said + markup.line(*footer)
 
@@ -75,6 +75,17 @@ def _steps(stretch: Stretch, events: Sequence[ev.InTurn], folds: Folds) -> Itera
     theme = colours()
     results = {event.call_id: event for event in events if isinstance(event, ev.ToolFinished)}
     activities = {event.call_id: event.activity for event in events if isinstance(event, ev.ToolStarted)}
+
+    def call_folds(calls: Sequence[ToolCall], at: str) -> Iterator[str]:
+        for place, call in enumerate(calls):
+            result = results.get(call.id)
+            if call.name == "hand_off" and (not result or result.ok):
+                continue  # what it hands on follows in words
+            title = first_line(activities.get(call.id, result.activity if result else call.name), 70)
+            failed = bool(result and not result.ok)
+            body = _call_text(call, result) if f"{at} {place}" in folds.opened else ""
+            yield folds.fold(f"{at} {place}", title + " (failed)" * failed, body, colour=theme.bad * failed)
+
     for number, event in enumerate(events[stretch.start : stretch.end], stretch.start):
         at = f"{stretch.turn_id} {number}"
         match event:
@@ -83,14 +94,9 @@ def _steps(stretch: Stretch, events: Sequence[ev.InTurn], folds: Folds) -> Itera
                     yield folds.fold(at, "reasoning", event.reasoning, prose=True)
                 if event.calls and event.text.strip():
                     yield markup.markdown(event.text)
-                for place, call in enumerate(event.calls):
-                    result = results.get(call.id)
-                    if call.name == "hand_off" and (not result or result.ok):
-                        continue  # what it hands on follows in words
-                    title = first_line(activities.get(call.id, call.name), 70)
-                    failed = bool(result and not result.ok)
-                    body = _call_text(call, result) if f"{at} {place}" in folds.opened else ""
-                    yield folds.fold(f"{at} {place}", title + " (failed)" * failed, body, colour=theme.bad * failed)
+                yield from call_folds(event.calls, at)
+            case ev.CodeTaken():
+                yield from call_folds(event.calls, at)
             case ev.ModelFailed():
                 retry = "" if event.retry_in_s is None else f" Trying again in {duration(event.retry_in_s)}."
                 yield markup.line(markup.text(f"{event.model}: {event.error}{retry}", theme.warn, small=True))
