@@ -20,6 +20,9 @@ _ASKING = (
     " perché come dove cosa onde qual como что почему как где зачем како\\w+ объясни"
 )
 _ASKS_FOR_A_CHANGE = re.compile(rf"{_POLITE}(?:{'|'.join(_CHANGING.split())})\b(?![(.]\w*)")
+_ASKS_FOR_SOMETHING_NEW = re.compile(
+    rf"^{_POLITE}(?:add|build|create|implement|write)\b(?![(.]\w*)|\b(?:a|new) (?:\w+ )?(?:function|method|class|file)\b"
+)
 _SAYS_WHAT_SHOULD_BE = re.compile(
     r"(?<!what )(?<!how )(?<!where )(?<!which )(?<!when )(?<!why )\b(should(n't)?|must|ought to)\b(?! (i|we)\b)"
     r"|\b(i|we)('d| would)? (want|need|like|expect(ed)?)\b(?! to (know|understand|see))|\bpossible to (make|add|change)"
@@ -44,6 +47,10 @@ def asks_for_a_change(brief: str) -> bool:
     """Only where the words say so outright, and in English."""
     sentences = _sentences(brief)
     return any(_ASKS_FOR_A_CHANGE.match(each) or _SAYS_WHAT_SHOULD_BE.search(each) for each in sentences)
+
+
+def asks_for_something_new(brief: str) -> bool:
+    return any(_ASKS_FOR_SOMETHING_NEW.search(each) for each in _sentences(brief))
 
 
 def is_question(brief: str) -> bool:

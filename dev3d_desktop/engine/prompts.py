@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from dev3d_desktop.bundled import RESOURCES
 from dev3d_desktop.domain.base import explain
 from dev3d_desktop.domain.handoffs import Part
+from dev3d_desktop.domain.intent import asks_for_something_new
 from dev3d_desktop.domain.routes import EditStyle
 from dev3d_desktop.engine import sizes
 from dev3d_desktop.engine.job import Job, Section
@@ -53,7 +54,9 @@ def for_a_tiny_model(job: Job) -> Job:
         else each
         for each in job.sections
     ]
-    return replace(job, sections=sections, advice=prompt("look_again" if job.fresh_starts else "reply_with_code"))
+    # Told that it may write something new, it does so instead of fixing what is there.
+    first_advice = "reply_with_new_code" if asks_for_something_new(job.task) else "reply_with_fix"
+    return replace(job, sections=sections, advice=prompt("look_again" if job.fresh_starts else first_advice))
 
 
 def opening(job: Job, allowed_tokens: int, reading_tokens: int) -> str:
