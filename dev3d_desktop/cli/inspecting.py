@@ -43,7 +43,7 @@ _LEVEL_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 @click.command()
 @click.option("--project", type=FOLDER, help="Only this project's. [default: all]")
-@click.option("--limit", type=click.IntRange(1), default=30, show_default=True)
+@click.option("--limit", type=click.IntRange(1, 1_000_000), default=30, show_default=True)
 @json_option
 def runs(project: Path | None, limit: int, as_json: bool) -> int:
     """List runs, newest first."""
@@ -69,7 +69,7 @@ def _run_row(run: RunSummary) -> tuple[str, ...]:
         "demo" if run.demo else Path(run.project).name,
         "interrupted" if run.interrupted else outcome_label(run.status, run.verified, run.answered_only),
         run.move,
-        "" if run.demo else dollars(run.spent_usd),
+        "" if run.demo else dollars(run.spent_usd, run.spent_is_estimate),
         first_line(run.brief, 50),
     )
 

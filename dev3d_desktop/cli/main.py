@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 import threading
 from pathlib import Path
@@ -62,8 +63,16 @@ def dev3d(context: click.Context, project: Path | None, demo: bool) -> int | Non
     return run_window(project, demo)
 
 
+def _stand_in_for_closed_streams() -> None:
+    """In this order each gets its own number, which the database or a socket would otherwise take."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115 (it stays open until the process ends)
+
+
 def main() -> None:
     keep_bundle_from_children()
+    _stand_in_for_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -77,7 +86,10 @@ def main() -> None:
     except UserError as error:
         warn(f"Error: {error}")
         status = USAGE
+    except UnicodeError:
+        warn("Error: an argument, or the name of a folder, is not valid UTF-8.")
+        status = USAGE
     except OSError as error:
-        warn(f"Error: {error}")
+        warn(f"Error: {error.strerror}: {error.filename}" if error.filename else f"Error: {error.strerror or error}")
         status = 1
     sys.exit(status)

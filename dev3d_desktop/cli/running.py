@@ -51,5 +51,5 @@ class _LogFile(logging.FileHandler):
         self._folder = folder
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         super().emit(record)

@@ -160,7 +160,7 @@ def print_outcome(result: ev.RunFinished, *, applied: bool = False, flags: str =
     label = outcome_label(result.status, result.verified, result.answered_only)
     unverified = result.status == "done" and not result.verified and not result.answered_only
     colour = "yellow" if unverified else _COLOURS[result.status]
-    say(f"\n{label.capitalize()} ({dollars(result.spent_usd)})", colour)
+    say(f"\n{label.capitalize()} ({dollars(result.spent_usd, result.spent_is_estimate)})", colour)
     say(hinted(result.summary, result.remedy))
     run = result.run_id
     if result.files:

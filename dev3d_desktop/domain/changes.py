@@ -48,6 +48,7 @@ class RunSummary(Frozen):
     verified: bool
     answered_only: bool = False
     spent_usd: float
+    spent_is_estimate: bool = False
     started_at: float
     move: str
     demo: bool

@@ -113,3 +113,5 @@ class ModelError(Exception):
         self.remedy = remedy
         self.generated = generated
         """Whether the server took the request on, and so may bill it."""
+        self.usage: Usage | None = None
+        """What the server reported before the failure."""

@@ -66,6 +66,7 @@ class RunFinished(Stamped):
     status: Literal["paused", "done", "failed", "cancelled"]
     verified: bool = False
     spent_usd: float = 0
+    spent_is_estimate: bool = False
     summary: str
     waits_for: WaitsFor = ""
     remedy: Remedy | None = None
@@ -79,6 +80,14 @@ class RunFinished(Stamped):
         return self.status == "done" and not self.files
 
 
+class Attributes(Frozen):
+    """Of a file or folder, as `stat` gives them."""
+
+    mode: int
+    owner: int
+    group: int
+
+
 class ChangeMoved(Stamped):
     type: Literal["change.moved"] = "change.moved"
     action: Literal["applying", "applied", "undoing", "undone", "abandoned", "branched", "discarded"]
@@ -89,6 +98,8 @@ class ChangeMoved(Stamped):
     branch: str = ""
     source: str = ""
     """The run's base with as much of its change as has now been applied."""
+    found: dict[str, Attributes] = {}
+    """By path, as they were beforehand, so that they can be put back."""
 
 
 class PipelineChosen(Stamped):
@@ -157,6 +168,10 @@ class ModelReplied(InTurn):
     tokens_read_per_s: float | None = None
     """Measured only where the server is unlikely to have had the prompt in its cache."""
 
+    @property
+    def cost_is_estimate(self) -> bool:
+        return self.cost_usd > 0 and self.usage.estimated
+
 
 class CodeTaken(InTurn):
     """The engine read the code blocks of the newest reply as these calls."""
@@ -170,8 +185,14 @@ class ModelFailed(InTurn):
     model: str
     error: str
     cost_usd: float = 0
+    usage: Usage | None = None
+    """Without it, any cost is the call's worst case."""
     against_uptime: bool = False
     retry_in_s: float | None = None
+
+    @property
+    def cost_is_estimate(self) -> bool:
+        return self.cost_usd > 0 and not self.usage
 
 
 class ToolStarted(InTurn):
@@ -220,6 +241,7 @@ class TurnFinished(InTurn):
     attempts: tuple[str, ...] = ()
     tokens: int = 0
     cost_usd: float = 0
+    cost_is_estimate: bool = False
     seconds: float = 0
 
 

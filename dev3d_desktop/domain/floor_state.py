@@ -23,6 +23,7 @@ class Person:
     turns: int = 0
     tokens: int = 0
     spent_usd: float = 0
+    spent_is_estimate: bool = False
     recent: deque[ev.TurnFinished] = field(default_factory=lambda: deque(maxlen=RECENT_TURNS))
     """Newest first."""
     last_route: ev.RoutingDecision | None = None
@@ -82,8 +83,10 @@ class Person:
             case ev.ModelReplied():
                 self.tokens += event.usage.input_tokens + event.usage.output_tokens
                 self.spent_usd += event.cost_usd
+                self.spent_is_estimate |= event.cost_is_estimate
             case ev.ModelFailed():
                 self.spent_usd += event.cost_usd
+                self.spent_is_estimate |= event.cost_is_estimate
             case ev.TurnFinished():
                 self.doing.pop(key, None)
                 self.error = event.text if event.status == "failed" else ""

@@ -21,7 +21,8 @@ _ASKING = (
 )
 _ASKS_FOR_A_CHANGE = re.compile(rf"{_POLITE}(?:{'|'.join(_CHANGING.split())})\b(?![(.]\w*)")
 _ASKS_FOR_SOMETHING_NEW = re.compile(
-    rf"^{_POLITE}(?:add|build|create|implement|write)\b(?![(.]\w*)|\b(?:a|new) (?:\w+ )?(?:function|method|class|file)\b"
+    rf"^{_POLITE}(?:add|build|create|implement|write)\b(?![(.]\w*)"
+    r"|\b(?:a|new) (?:\w+ )?(?:function|method|class|file)\b"
 )
 _SAYS_WHAT_SHOULD_BE = re.compile(
     r"(?<!what )(?<!how )(?<!where )(?<!which )(?<!when )(?<!why )\b(should(n't)?|must|ought to)\b(?! (i|we)\b)"

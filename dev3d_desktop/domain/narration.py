@@ -29,8 +29,8 @@ def first_line(text: str, length: int = LINE_LENGTH) -> str:
     return line if len(line) <= length else line[: length - 1] + "…"
 
 
-def dollars(usd: float) -> str:
-    return f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:.2f}"
+def dollars(usd: float, is_estimate: bool = False) -> str:
+    return "~" * is_estimate + (f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:.2f}")
 
 
 def window_use(turn: TurnState) -> str:
@@ -152,14 +152,15 @@ def _of_work(event: object) -> Told:
 
 def spend_table(state: RunState) -> str:
     """Turns, tokens and cost for each stage and person."""
-    rows: dict[tuple[str, str], tuple[int, int, float]] = {}
+    groups: dict[tuple[str, str], list[TurnState]] = {}
     for turn in state.turns.values():
-        turns, tokens, usd = rows.get(key := (turn.started.stage, turn.started.employee), (0, 0, 0.0))
-        rows[key] = (turns + 1, tokens + turn.tokens, usd + turn.cost_usd)
-    return "\n".join(
-        f"{stage:<10} {employee:<18} {turns:>2} turn{'s' if turns > 1 else ' '} {tokens:>9,} tokens {dollars(usd):>8}"
-        for (stage, employee), (turns, tokens, usd) in rows.items()
-    )
+        groups.setdefault((turn.started.stage, turn.started.employee), []).append(turn)
+    rows = []
+    for (stage, employee), turns in groups.items():
+        count = f"{len(turns):>2} turn{'s' if len(turns) > 1 else ' '}"
+        cost = dollars(sum(turn.cost_usd for turn in turns), any(turn.cost_is_estimate for turn in turns))
+        rows.append(f"{stage:<10} {employee:<18} {count} {sum(turn.tokens for turn in turns):>9,} tokens {cost:>8}")
+    return "\n".join(rows)
 
 
 def as_markdown(state: RunState, company: Company) -> str:

@@ -57,6 +57,10 @@ class RunState:
         return sum(turn.cost_usd for turn in self.turns.values())
 
     @property
+    def spent_is_estimate(self) -> bool:
+        return any(turn.cost_is_estimate for turn in self.turns.values())
+
+    @property
     def verified(self) -> bool:
         return bool(self.result and self.result.verified)
 

@@ -48,6 +48,7 @@ class TurnState:
     window_used: int = 0
     tokens: int = 0
     cost_usd: float = 0
+    cost_is_estimate: bool = False
     reserved_usd: float = 0
     finished: ev.TurnFinished | None = None
 
@@ -74,6 +75,7 @@ class TurnState:
     def write_off_reservation(self) -> None:
         """A call that was in flight at a crash may have been billed in full."""
         self.cost_usd += self.reserved_usd
+        self.cost_is_estimate |= self.reserved_usd > 0
         self.reserved_usd = 0
 
     def apply(self, event: ev.InTurn) -> None:
@@ -83,7 +85,7 @@ class TurnState:
             case ev.CallReserved():
                 self.reserved_usd = event.usd
             case ev.ModelReplied():
-                self._settle(event.cost_usd)
+                self._settle(event)
                 self.model = event.model
                 self.tokens += event.usage.input_tokens + event.usage.output_tokens
                 if not event.aside:
@@ -93,7 +95,7 @@ class TurnState:
                 self.unanswered[:0] = event.calls
                 self.reply_is_fresh = False
             case ev.ModelFailed():
-                self._settle(event.cost_usd)
+                self._settle(event)
                 self.attempts.append(f"{event.model}: {event.error}")
             case ev.ToolStarted():
                 self.running = event
@@ -136,8 +138,9 @@ class TurnState:
         self.window = reply.window
         self.window_used = reply.usage.input_tokens + reply.usage.output_tokens
 
-    def _settle(self, cost_usd: float) -> None:
-        self.cost_usd += cost_usd
+    def _settle(self, call: ev.ModelReplied | ev.ModelFailed) -> None:
+        self.cost_usd += call.cost_usd
+        self.cost_is_estimate |= call.cost_is_estimate
         self.reserved_usd = 0
 
 

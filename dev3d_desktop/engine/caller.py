@@ -10,16 +10,16 @@ from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.chat import ChatRequest, ModelError, Progress, Reply, Usage
 from dev3d_desktop.domain.routes import TIERS, Model
 from dev3d_desktop.domain.turn_state import TurnState
-from dev3d_desktop.engine import locks, sizes
+from dev3d_desktop.engine import sizes
 from dev3d_desktop.engine.dispatch import Dispatcher, limits_of, out_of_money, providers_of
 from dev3d_desktop.engine.fitting import Window, make_room
 from dev3d_desktop.engine.job import Job
 from dev3d_desktop.engine.prompts import prompt
 from dev3d_desktop.engine.retries import Retries
 from dev3d_desktop.engine.run import Run
+from dev3d_desktop.engine.settling import settle_if_dead
 from dev3d_desktop.engine.stops import Failed, Pause
 from dev3d_desktop.engine.thinking import Allowance, allowance_for
-from dev3d_desktop.store import ledger
 
 FEWEST_TOKENS_TIMED = 400
 RESERVATION_POLL_S = 0.05
@@ -154,12 +154,17 @@ class Caller:
             if kind != "text" or not (aside or request.json_schema):  # a summary or raw JSON is not for reading
                 self._progress(kind, text)
 
-        try:
+        async def before_sending() -> None:
+            """Money is reserved only now, so that a call which never leaves our own queue costs nothing."""
+            nonlocal started, sent
             await self._reserve(model, worst)
             started, sent = time.monotonic(), True
-            reply = await providers_of(run).complete(model, request, on_progress)
+
+        try:
+            reply = await providers_of(run).complete(model, request, on_progress, before_sending)
         except ModelError as error:
-            await self._log_failure(model, error, retries, worst if error.generated else 0)
+            cost = model.cost(error.usage.input_tokens, error.usage.output_tokens) if error.usage else worst
+            await self._log_failure(model, error, retries, cost if sent and (error.usage or error.generated) else 0)
             raise
         except asyncio.CancelledError:
             stopped = "stopped before it finished"
@@ -210,8 +215,7 @@ class Caller:
                 raise out_of_money(run, balance, usd)
             self._progress("activity", "waiting for other turns to settle their cost")
             for holder in set(balance.holders) - {run.state.id}:
-                if not await locks.is_held(run.services.home, holder):
-                    await run.services.database.write(ledger.write_off, holder)
+                await settle_if_dead(run.services, holder)
             await asyncio.sleep(RESERVATION_POLL_S)
 
     async def _log_failure(self, model: Model, error: ModelError, retries: Retries, cost_usd: float) -> None:
@@ -221,6 +225,7 @@ class Caller:
             model=model.id,
             error=str(error),
             cost_usd=cost_usd,
+            usage=error.usage,
             # A laptop that slept, or a server that its user restarted, says nothing about the model.
             against_uptime=model.remote and error.kind in ("busy", "transient"),
             retry_in_s=retries.wait_after(error),

@@ -1,8 +1,9 @@
 """What can be done with a run's change: read it, apply it, undo that, or throw it away."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from dev3d_desktop.domain import events as ev
@@ -15,12 +16,16 @@ from dev3d_desktop.engine.judging import judge_builders
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.runs import Runs
 from dev3d_desktop.engine.services import Services
+from dev3d_desktop.engine.tidying import free_old_snapshots
 from dev3d_desktop.home import project_digest
 from dev3d_desktop.workspace import apply
 from dev3d_desktop.workspace.branch import commit_on_new_branch
-from dev3d_desktop.workspace.copies import remove_folder
+from dev3d_desktop.workspace.folders import remove_folder
 from dev3d_desktop.workspace.git import printable
 from dev3d_desktop.workspace.trees import Change
+from dev3d_desktop.workspace.writer import NotWritten, Writer, attributes_at
+
+log = logging.getLogger(__name__)
 
 
 class Changes:
@@ -49,12 +54,13 @@ class Changes:
 
     async def apply(self, run_id: str, files: Sequence[str] = ()) -> Applied:
         """All of the change, or just `files`. Raises `Conflict`, having written nothing, if later edits collide."""
-        async with self._holding(run_id) as run, self._sole_writer(run):
+        async with self._writing(run_id) as run:
             state = run.state
             done = state.applies[-1].source if state.applies else state.base
             changes = await self._pending(run, done, files)
             source = await asyncio.to_thread(run.trees.with_changes, done, changes) if files else state.head
-            current = await asyncio.to_thread(run.project.snapshot)
+            await asyncio.to_thread(apply.refuse_markers, run.trees, done, source)
+            current = await asyncio.to_thread(apply.snapshot_for, run.trees, run.project, done, source)
             merged = await asyncio.to_thread(apply.merge_onto, run.trees, run.project.root, current, done, source)
             paths = tuple(printable(change.path) for change in changes)
             intent = ev.ChangeMoved(action="applying", files=paths, before=current, after=merged, source=source)
@@ -79,11 +85,11 @@ class Changes:
 
     async def undo(self, run_id: str) -> tuple[str, ...]:
         """Reverses the newest apply, and keeps the edits made since."""
-        async with self._holding(run_id) as run, self._sole_writer(run):
+        async with self._writing(run_id) as run:
             if not run.state.applies:
                 raise UserError(f"Run {run_id} is not applied, so there is nothing to undo.")
             last = run.state.applies[-1]
-            current = await asyncio.to_thread(apply.snapshot_with, run.trees, run.project, last.before, last.after)
+            current = await asyncio.to_thread(apply.snapshot_for, run.trees, run.project, last.after, last.before)
             merged = await asyncio.to_thread(
                 apply.merge_onto, run.trees, run.project.root, current, last.after, last.before
             )
@@ -118,28 +124,44 @@ class Changes:
         async with self._runs.holding(run_id) as run:
             await run.record(ev.ChangeMoved(action="discarded"))
             await asyncio.to_thread(remove_folder, run.data)
+            await free_old_snapshots(run, at_once=True)
 
     async def recover(self, run_id: str) -> None:
         """Finishes an apply or an undo that a crash interrupted."""
-        with suppress(UserError):  # another process is at it, or the folder cannot be written just now
-            async with self._runs.holding(run_id) as run, self._sole_writer(run):
-                if run.state.moves[-1].action in ("applying", "undoing"):
-                    await self._write(run, run.state.moves[-1], fresh=False)
+        try:
+            async with self._writing(run_id):
+                pass
+        except (UserError, OSError) as error:  # the next apply or undo of this run tries again, and reports it
+            log.warning("The interrupted apply of %s could not be finished: %s", run_id, error)
+
+    @asynccontextmanager
+    async def _writing(self, run_id: str) -> AsyncIterator[Run]:
+        """The run, with nobody else writing to its project, and with no apply or undo of its own half done."""
+        home = self._services.home
+        async with self._holding(run_id) as run, locks.queued(home, f"project-{project_digest(run.project.root)}"):
+            if run.state.moves and run.state.moves[-1].action in ("applying", "undoing"):
+                await self._write(run, run.state.moves[-1], fresh=False)
+            yield run
 
     async def _move(self, run: Run, intent: ev.ChangeMoved) -> None:
+        changes = await asyncio.to_thread(run.trees.changes, intent.before, intent.after)
+        intent = intent.model_copy(update={"found": await asyncio.to_thread(attributes_at, run.project.root, changes)})
         await run.record(intent)
         await asyncio.shield(self._write(run, intent, fresh=True))
 
     async def _write(self, run: Run, intent: ev.ChangeMoved, *, fresh: bool) -> None:
-        writer = await asyncio.to_thread(lambda: apply.Writer(run.trees, run.project.root, intent.before, intent.after))
+        is_undo = intent.action == "undoing"
+        earlier = run.state.applies[-1].found if is_undo else {}
+
+        def write() -> None:
+            Writer(run.trees, run.project.root, intent.before, intent.after, earlier).write(intent.found, fresh=fresh)
+
         try:
-            await asyncio.to_thread(writer.stage, require_all=fresh)
-        except UserError:
-            if fresh:
-                await run.record(ev.ChangeMoved(action="abandoned"))
+            await asyncio.to_thread(write)
+        except NotWritten:
+            await run.record(ev.ChangeMoved(action="abandoned"))
             raise
-        await asyncio.to_thread(writer.commit)
-        await run.record(intent.model_copy(update={"action": "applied" if intent.action == "applying" else "undone"}))
+        await run.record(intent.model_copy(update={"action": "undone" if is_undo else "applied"}))
 
     async def _pending(self, run: Run, since: str, files: Sequence[str]) -> list[Change]:
         changes = await asyncio.to_thread(lambda: run.trees.changes(since, run.state.head))
@@ -166,9 +188,6 @@ class Changes:
             if not self._runs.is_running(run_id):
                 await run.take_in_edits()
             yield run
-
-    def _sole_writer(self, run: Run) -> AbstractAsyncContextManager[None]:
-        return locks.queued(self._services.home, f"project-{project_digest(run.project.root)}")
 
 
 def _dependency_notes(run: Run) -> list[str]:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.checks import Check, CheckResult, covering
 from dev3d_desktop.engine import sizes
+from dev3d_desktop.engine.abandoning import in_abandonable_thread
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.engine.stops import Pause
 from dev3d_desktop.engine.verdict import Comparison, Verdict
@@ -158,7 +159,9 @@ class Checker:
         if not await asyncio.to_thread((copy.root / check.folder).is_dir):
             return CheckResult(check=check, passed=False, output=f"The folder {check.folder} does not exist.")
         finished = await run.command(command, copy, lambda text: run.journal.show(ev.CheckOutput(text=text)))
-        return await asyncio.to_thread(_read_result, check, copy, finished, timeout_s)
+        result = await asyncio.to_thread(_read_result, check, copy, finished, timeout_s)
+        # Test names can hold their parameters, and come from a report that the shell has not seen.
+        return result.model_copy(update={"failures": result.failures and tuple(map(run.mask, result.failures))})
 
     async def _altered(self, old: str, new: str) -> list[str]:
         trees = self._run.trees
@@ -168,7 +171,7 @@ class Checker:
             before, after = trees.texts(old, paths), trees.texts(new, paths)
             return [path for path in paths if weakens(path, before.get(path), after.get(path), self.checks)]
 
-        return await asyncio.to_thread(weakened)
+        return await in_abandonable_thread(weakened)
 
 
 def _lay_out(copy: Copy, tree: str) -> None:

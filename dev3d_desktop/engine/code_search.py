@@ -34,7 +34,7 @@ class CodeSearch:
         try:
             async with self._busy:
                 finder = await self._indexed(tree, text)
-                return await asyncio.to_thread(finder.find, text, without)
+                return await asyncio.to_thread(finder.find, text, [*without, *self._run.secrets.places])
         except sqlite3.Error:
             log.exception("The project's index could not be used")
             return Excerpts({}, {})

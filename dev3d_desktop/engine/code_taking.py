@@ -11,7 +11,6 @@ from dev3d_desktop.engine.job import Job
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.workspace.edits import ToolError, as_one_edit
 from dev3d_desktop.workspace.files import Files
-from dev3d_desktop.workspace.secret_files import is_secret
 
 
 async def calls_for_code(run: Run, job: Job, turn: TurnState) -> list[ToolCall]:
@@ -27,7 +26,7 @@ async def calls_for_code(run: Run, job: Job, turn: TurnState) -> list[ToolCall]:
     edited_by_tools = tree != (job.start or run.tree) and not turn.taken
     if not was_asked_for and (reply.calls or edited_by_tools):
         return []
-    files = [path for path in await run.files_of(tree) if not is_secret(path)]
+    files = [path for path in await run.files_of(tree) if not run.secrets.holds(path)]
     calls = await asyncio.to_thread(_calls, run, turn, Files(copy.root, run.project.root), files, was_asked_for)
     return [
         call.model_copy(update={"id": f"{turn.started.turn_id}#{turn.replies}.{at}"}) for at, call in enumerate(calls)
@@ -44,7 +43,7 @@ def _calls(run: Run, turn: TurnState, folder: Files, files: list[str], was_asked
         return []
     conversation = _conversation(turn)
     used = [str(call.arguments.get("path")) for message in turn.messages for call in message.calls]
-    read = cache(folder.plain_text)
+    read = cache(lambda path: run.mask(folder.plain_text(path)))
     surroundings = Surroundings(
         files=files,
         read=read,

@@ -15,8 +15,9 @@ from dev3d_desktop.domain.changes import Finding
 from dev3d_desktop.engine.floors import Floors
 from dev3d_desktop.engine.runs import Runs
 from dev3d_desktop.engine.services import Listener, Services
+from dev3d_desktop.engine.settling import settle_if_dead
 from dev3d_desktop.home import Home
-from dev3d_desktop.store import event_log
+from dev3d_desktop.store import event_log, ledger
 
 if TYPE_CHECKING:
     from dev3d_desktop.engine.changes import Changes
@@ -70,12 +71,14 @@ class Engine:
         return lambda: self._services.listeners.remove(listener)
 
     async def start(self) -> None:
-        """Reads the settings and plugins, and finishes any apply that a crash interrupted. Contacts no server."""
+        """Reads the settings and plugins, and finishes what a crash interrupted. Contacts no server."""
         await self._services.library.load()
         await self.models.load_settings()
         if await asyncio.to_thread(self._services.home.database.exists):
             for run_id in await self._services.database.read(event_log.runs_moving):
                 await self.changes.recover(run_id)
+            for run_id in await self._services.database.read(ledger.unsettled_runs):
+                await settle_if_dead(self._services, run_id)
 
     async def warm_up(self) -> None:
         """Loads in a thread what would otherwise stall the loop on its first use."""

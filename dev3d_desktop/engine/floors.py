@@ -99,5 +99,7 @@ class Floors:
         home, project = self._services.home, given.expanduser().resolve()
         if not project.is_dir():
             raise UserError(f"{project} is not a folder.")
+        if (shown := str(project).encode(errors="replace").decode()) != str(project):
+            raise UserError(f"The name of {shown} is not valid UTF-8. Rename the folder.")
         floor = FloorFiles(home.floor_config(project)).load(project, demo=project == self._demo_project)
         return self._services.library.added_to(floor)

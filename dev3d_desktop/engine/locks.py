@@ -1,7 +1,7 @@
 """One lock file per run. The system frees it when its process dies, which is how a crash is recognised."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -54,7 +54,17 @@ async def queued(home: Home, name: str) -> AsyncIterator[None]:
 
 
 async def is_held(home: Home, name: str) -> bool:
-    with suppress(Busy):
-        async with held(home, name, 0):
-            return False
-    return True
+    return await any_is_held(home, [name])
+
+
+async def any_is_held(home: Home, names: Iterable[str]) -> bool:
+    def look() -> bool:
+        try:
+            for name in names:
+                with FileLock(home.run_lock(name), timeout=0):
+                    pass
+        except Timeout:
+            return True
+        return False
+
+    return await asyncio.to_thread(look)

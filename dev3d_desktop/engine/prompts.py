@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -59,15 +59,18 @@ def for_a_tiny_model(job: Job) -> Job:
     return replace(job, sections=sections, advice=prompt("look_again" if job.fresh_starts else first_advice))
 
 
-def opening(job: Job, allowed_tokens: int, reading_tokens: int) -> str:
-    """The sections, then the task. Short sections go in whole, and long ones share what is left."""
+def opening(job: Job, allowed_tokens: int, reading_tokens: int, mask: Callable[[str], str]) -> str:
+    """The sections, then the task. Short sections go in whole, and long ones share what is left.
+
+    The task is the user's own words, and is not masked.
+    """
     sections = [section for section in job.sections if section.text]
     shown: dict[str, str] = {}
     for waiting, section in enumerate(sorted(sections, key=lambda each: -len(each.text))[::-1]):
         its_part = allowed_tokens // (len(sections) - waiting)
         if section.share:
             its_part = min(its_part, int(section.share * reading_tokens))
-        shown[section.name] = _fitted(section, its_part)
+        shown[section.name] = mask(_fitted(section, its_part))
         allowed_tokens -= sizes.tokens(shown[section.name])
     parts = [f"## {section.title}\n{shown[section.name].rstrip()}" for section in sections if shown[section.name]]
     return "\n\n".join(filter(None, (*parts, job.task, job.advice)))

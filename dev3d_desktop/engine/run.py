@@ -26,6 +26,8 @@ from dev3d_desktop.workspace.edits import ToolError
 from dev3d_desktop.workspace.files import Files
 from dev3d_desktop.workspace.git import printable
 from dev3d_desktop.workspace.processes import Finished
+from dev3d_desktop.workspace.secrets.known import Secrets
+from dev3d_desktop.workspace.secrets.masking import Masker
 from dev3d_desktop.workspace.shell import Command, Shell
 from dev3d_desktop.workspace.trees import Trees
 
@@ -40,7 +42,7 @@ class Run:
         self.data = services.home.run_data(self.state.id)
         self.user = User(services, journal)
         self.code = CodeSearch(self)
-        self.began = time.monotonic()
+        self.secrets = Secrets({}, Masker())
         self.stopping = asyncio.Event()
         self.cancelled = False
         self.tree = ""
@@ -84,13 +86,27 @@ class Run:
     async def prepare(self, *, fresh: bool = False) -> None:
         """Snapshots the project. The copy is made while the first model call is out."""
         probing = self.in_background(asyncio.to_thread(sandbox.probe))
-        if fresh or not self.state.base:
+        is_resumed = bool(self.state.base) and not fresh
+        if not is_resumed:
             await self.record(ev.WorkSaved(key="base", tree=await asyncio.to_thread(self.project.snapshot)))
         self.tree = self.state.base
         self.files = await self.files_of(self.tree)
         self.make(self.main, self.state.head, afresh=fresh)
+        self.secrets = await self._find_secrets(is_resumed=is_resumed)
         confinement, self.unconfined_because = await probing
         self.shell = await asyncio.to_thread(self._shell, confinement)
+
+    async def _find_secrets(self, *, is_resumed: bool) -> Secrets:
+        """Also those that have come since the run began: into the project, or by hand into its copy."""
+        trees = [self.state.base, *(each.onto for each in self.state.follow_ups if each.onto)]
+        snapshots = {tree: await self.files_of(tree) for tree in trees}
+        if is_resumed and (present := await self.snapshot(self.main)) and present not in snapshots:
+            written = await asyncio.to_thread(self._written, self.main)
+            snapshots[present] = [file for file in await self.files_of(present) if file not in written]
+        return await asyncio.to_thread(Secrets.of, self.project.root, self.trees, snapshots, self.floor.settings.grants)
+
+    def mask(self, text: str) -> str:
+        return self.secrets.mask(text)
 
     def make(self, copy: Copy, tree: str, *, afresh: bool = False) -> None:
         self._making[copy] = self.in_background(asyncio.to_thread(copy.reset if afresh else copy.ensure, tree))
@@ -149,7 +165,8 @@ class Run:
 
     async def with_totals(self, result: ev.RunFinished) -> ev.RunFinished:
         files = tuple(map(printable, await self.changed_files(self.state.base, self.state.head)))
-        return result.model_copy(update={"spent_usd": self.state.spent_usd, "files": files, "at": time.time()})
+        spent = {"spent_usd": self.state.spent_usd, "spent_is_estimate": self.state.spent_is_estimate}
+        return result.model_copy(update={**spent, "files": files, "at": time.time()})
 
     async def files_of(self, tree: str) -> list[str]:
         if tree not in self._listings:
@@ -181,11 +198,14 @@ class Run:
                 await asyncio.to_thread(copy.free)
 
     def _snapshot(self, copy: Copy) -> str:
+        return copy.save(self._written(copy))
+
+    def _written(self, copy: Copy) -> list[str]:
         files, written = Files(copy.root, self.project.root), []
         for arguments in self._arguments_of("write_file"):
             with suppress(ToolError):
                 written.append(files.locate(arguments["path"]))
-        return copy.save(written)
+        return written
 
     def _arguments_of(self, tool: str) -> list[dict[str, Any]]:
         return [call.arguments for turn in list(self.state.turns.values()) for call in turn.succeeded_with(tool)]
@@ -193,4 +213,4 @@ class Run:
     def _shell(self, confinement: sandbox.Sandbox | None) -> Shell:
         root, hidden = self.project.root, self.project.app_folders
         dependencies = Dependencies(root, self.data / "dependencies", self.files)
-        return Shell(confinement, root, dependencies, self.floor.settings.grants, hidden, self.files)
+        return Shell(confinement, root, dependencies, self.floor.settings.grants, hidden, self.files, self.secrets)

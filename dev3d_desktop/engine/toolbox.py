@@ -54,6 +54,8 @@ class Toolbox:
             ok, output = False, str(error)
         except (OSError, ValueError) as error:
             ok, output = False, f"That failed: {getattr(error, 'strerror', None) or error}."
+        if not ok:
+            output = await asyncio.to_thread(run.mask, output)
         output = sizes.ends_of(printable(output), allowed_tokens + 100)
         where = {"turn_id": job.key, "employee": job.role.id, "call_id": call.id, "tool": call.name}
         await run.record(ev.ToolFinished.model_validate({**where, "activity": activity, "ok": ok, "output": output}))
@@ -88,7 +90,10 @@ class Toolbox:
             return f"Edited {arguments['path']}."
         where = {"turn_id": job.key, "employee": job.role.id, "call_id": call.id, "tool": call.name}
         await run.record(ev.ToolStarted.model_validate({**where, "activity": activity, "digest": digest}))
-        return await tool.action(bench, **arguments)
+        output = await tool.action(bench, **arguments)
+        secret_file = await asyncio.to_thread(bench.secret_file, arguments["path"]) if tool.name == "read_file" else ""
+        is_from_the_user = bool(secret_file) or tool.name == "ask_user"  # they approved it, or typed it
+        return output if is_from_the_user else await asyncio.to_thread(run.mask, output)
 
 
 def _is_blank(name: str, value: object) -> bool:

@@ -19,7 +19,6 @@ from dev3d_desktop.workspace.copies import Copy
 from dev3d_desktop.workspace.edits import ToolError
 from dev3d_desktop.workspace.files import MAX_LINES_PER_READ, Files, WrongPath, format_matches, page
 from dev3d_desktop.workspace.intact import is_test_file
-from dev3d_desktop.workspace.secret_files import is_secret
 from dev3d_desktop.workspace.shell import Command, python_command
 
 COMMAND_TIMEOUT_S = 300
@@ -39,6 +38,12 @@ class Bench:
     @cached_property
     def files(self) -> Files:
         return Files(self.copy.root, self.run.project.root)
+
+    def secret_file(self, path: str) -> str:
+        """Its place, if the path leads to a secret file; else empty. Blocks."""
+        place, secrets = self.files.locate(path), self.run.secrets
+        is_secret = secrets.holds(place) or place in secrets.places_in(self.copy.root)
+        return place if is_secret and (self.copy.root / place).is_file() else ""
 
     async def require(
         self, key: str, title: str, subject: str, remember_as: str = "", *, in_person: bool = False
@@ -81,19 +86,24 @@ async def _list_dir(bench: Bench, path: str = ".") -> str:
 
 
 async def _read_file(bench: Bench, path: str, start_line: int = 1, max_lines: int | None = None) -> str:
-    return await bench.paged(lambda chars: bench.files.read(path, start_line, max_lines, chars))
+    text = await asyncio.to_thread(bench.files.plain_text, path)
+    return await bench.paged(lambda chars: page(text, start_line, max_lines or MAX_LINES_PER_READ, chars))
 
 
 async def _search(bench: Bench, pattern: str, path: str = ".") -> str:
     place = bench.files.locate(path)
-    found = await asyncio.to_thread(bench.copy.grep, pattern, place)
+    secrets = bench.run.secrets
+    # Even which lines match would give a secret away, one guess at a time.
+    withheld = await asyncio.to_thread(secrets.places_in, bench.copy.root)
+    found = await asyncio.to_thread(bench.copy.grep, pattern, place, withheld)
     if not found and not await asyncio.to_thread((bench.copy.root / place).exists):
         raise WrongPath(path, "is not in the project", "Leave out the path to search everywhere.")
     name = re.fullmatch(r"(?:\w+ )?(\w{3,80})(?:\\?\()?", pattern)
     if not found and name and (near := await asyncio.to_thread(bench.run.code.named, name[1])):
         places = ", ".join(f"{each.full_name} ({each.path}:{each.start + 1})" for each in near[:4])
         return f"No matches. Did you mean {places}?"
-    return await bench.paged(lambda chars: format_matches(found, chars))
+    note = "\n[Files that hold secrets were not searched.]" if withheld else ""
+    return await bench.paged(lambda chars: format_matches(found, chars, secrets)) + note
 
 
 async def _write_file(bench: Bench, path: str, content: str) -> str:
@@ -105,8 +115,7 @@ async def _edit_file(bench: Bench, path: str, old: str, new: str) -> str:
 
 
 async def _may_read(bench: Bench, path: str, **_: object) -> None:
-    place = bench.files.locate(path)
-    if is_secret(place) and (bench.copy.root / place).is_file():
+    if place := await asyncio.to_thread(bench.secret_file, path):
         await bench.require(f"secret/{place}", "Show a file that may hold secrets to the model", place)
 
 

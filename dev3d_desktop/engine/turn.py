@@ -113,7 +113,7 @@ class _Turn:
         if edits == "blocks" and model.is_tiny and (job.prompt or job.stage) == "build" and not job.is_question:
             job = prompts.for_a_tiny_model(job)
             system = prompts.prompt("tiny_build")
-        opening = await asyncio.to_thread(prompts.opening, job, allowance, reading)
+        opening = await asyncio.to_thread(prompts.opening, job, allowance, reading, run.mask)
         await run.record(
             ev.TurnStarted(
                 turn_id=job.key,
@@ -136,7 +136,6 @@ class _Turn:
                 return
             await self._hear_notes()
             await self._break_loops()
-            self._mind_the_clock()
             await self._caller.call(self._request)
         raise Pause("limit", f"{self._job.role.name} has taken {MAX_STEPS} steps {self._job.purpose}. Resume for more.")
 
@@ -262,11 +261,6 @@ class _Turn:
                 )
                 await self._dispatcher.route(bound)
 
-    def _mind_the_clock(self) -> None:
-        minutes = self._run.state.options.minutes
-        if minutes and time.monotonic() - self._run.began > minutes * 60:
-            raise Pause("limit", f"The time budget of {minutes:g} min is used up. Resume for as long again.")
-
     def _request(self) -> ChatRequest:
         """From one call to the next only the end changes, so that the server's cache is hit."""
         job, state = self._job, self._state
@@ -309,6 +303,7 @@ class _Turn:
                 attempts=tuple(state.attempts),
                 tokens=state.tokens,
                 cost_usd=state.cost_usd,
+                cost_is_estimate=state.cost_is_estimate,
                 seconds=time.monotonic() - self._began,
             )
         )

@@ -2,12 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Self
 
 from dev3d_desktop.domain.chat import Progress
 
 OnProgress = Callable[[Progress, str], None]
+BeforeSending = Callable[[], Awaitable[None]]
+"""Awaited once a call has left our own queue. It can stop the call by raising."""
 
 _TICK_S = 1
 _CHARS_PER_TOKEN = 4
@@ -16,7 +18,8 @@ _CHARS_PER_TOKEN = 4
 class Activity:
     """Reports what a call is doing when that changes, then once a second with the time or the speed."""
 
-    def __init__(self, on_progress: OnProgress) -> None:
+    def __init__(self, on_progress: OnProgress, before_sending: BeforeSending | None = None) -> None:
+        self.before_sending = before_sending
         self.on_progress = on_progress
         self.detail = ""
         """Shown in place of the time, where the server reports its progress."""

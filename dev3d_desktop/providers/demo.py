@@ -12,6 +12,7 @@ from typing import Any
 from dev3d_desktop.bundled import RESOURCES
 from dev3d_desktop.domain.chat import ChatRequest, Progress, Reply, ToolCall, Usage
 from dev3d_desktop.domain.routes import TIERS, Catalog, Model, Server
+from dev3d_desktop.providers.activity import BeforeSending, OnProgress
 
 WINDOW = 32768
 SECONDS_PER_STEP = 0.45
@@ -46,7 +47,10 @@ class DemoProvider:
     async def prepare(self, model: Model, on_progress: Callable[[Progress, str], None]) -> int:
         return WINDOW
 
-    async def complete(self, model: Model, request: ChatRequest, on_progress: Callable[[Progress, str], None]) -> Reply:
+    async def complete(
+        self, model: Model, request: ChatRequest, on_progress: OnProgress, before_sending: BeforeSending
+    ) -> Reply:
+        await before_sending()
         turn, _, number = request.turn_id.partition("#")
         steps = await asyncio.to_thread(_steps, turn)
         step = steps[min(int(number or 0), len(steps) - 1)]

@@ -7,7 +7,7 @@ from pathlib import Path
 from dev3d_desktop.domain.chat import ChatRequest, ModelError, Reply
 from dev3d_desktop.domain.routes import Catalog, Model, Server
 from dev3d_desktop.domain.settings import ModelSettings, ProviderKind, ProviderSettings, Settings
-from dev3d_desktop.providers.activity import Activity, OnProgress
+from dev3d_desktop.providers.activity import Activity, BeforeSending, OnProgress
 from dev3d_desktop.providers.catalog import Absence, Offer, entry
 from dev3d_desktop.providers.connection import KeyLookup
 from dev3d_desktop.providers.errors import ServerError, address_remedy
@@ -68,10 +68,12 @@ class Providers:
         with Activity(on_progress) as activity:
             return await provider.prepare(name, activity)
 
-    async def complete(self, model: Model, request: ChatRequest, on_progress: OnProgress) -> Reply:
+    async def complete(
+        self, model: Model, request: ChatRequest, on_progress: OnProgress, before_sending: BeforeSending | None = None
+    ) -> Reply:
         """One attempt, after waiting for the server to have room. Raises ModelError."""
         provider, name = self._find(model)
-        with Activity(on_progress) as activity:
+        with Activity(on_progress, before_sending) as activity:
             reply = await provider.complete(name, model, tidy(request), activity)
         earlier = (call for message in request.messages for call in message.calls)
         return reply.model_copy(update={"calls": self._call_ids.made_unique(reply.calls, earlier)})

@@ -71,6 +71,8 @@ class Provider(ABC):
     async def chat(self, name: str, request: ChatRequest, activity: Activity, *, native_tools: bool) -> Reply:
         """A part of the request that the server refuses is done another way, now and from now on."""
         sampling = self.corrections.get(name, ModelSettings()).sampling
+        if activity.before_sending:
+            await activity.before_sending()
         while True:
             quirks: set[Cause] = {*self.quirks[name]} if native_tools else {*self.quirks[name], "no_tools"}
             max_tokens = min(request.max_tokens, self._reply_limits.get(name, request.max_tokens))
@@ -81,11 +83,12 @@ class Provider(ABC):
             try:
                 with suppress(Curbed):
                     await self.send(name, sent, quirks, reader)
+                reply = await reader.finish()
             except ServerError as error:
+                error.usage = reader.usage
                 if error.generated or not self._work_round(name, error, sent, quirks):
                     raise
                 continue
-            reply = await reader.finish()
             if sent.json_schema is not None and _is_garbled(reply, request, reader):
                 self.quirks[name].add("no_schema")
             return reply

@@ -99,7 +99,8 @@ def events_of(db: Connection, run_id: str) -> list[ev.Event]:
 def runs(db: Connection, project: str | None, limit: int) -> list[RunSummary]:
     """Newest first."""
     rows = db.execute(
-        "SELECT *, (SELECT total(usd) FROM ledger WHERE run_id = runs.id) AS spent_usd,"
+        "SELECT *, (SELECT total(usd) FROM ledger WHERE run_id = runs.id AND settled) AS spent_usd,"
+        " EXISTS (SELECT 1 FROM ledger WHERE run_id = runs.id AND settled AND estimated AND usd) AS spent_is_estimate,"
         f" status = 'done' AND ({_FILES_IN_RESULT}) = 0 AS answered_only FROM runs"
         f" WHERE {'project = :project AND' if project else ''} thread = 0 ORDER BY started_at DESC LIMIT :limit",
         {"project": project, "limit": limit},
@@ -114,6 +115,19 @@ def run_ids_starting(db: Connection, prefix: str) -> list[str]:
 
 def runs_moving(db: Connection) -> list[str]:
     return [run_id for (run_id,) in db.execute("SELECT id FROM runs WHERE moving")]
+
+
+def trees_needed(db: Connection, project: str) -> dict[str, set[str]]:
+    """By each run that has not been discarded. A thread takes a new snapshot for every message, and needs none."""
+    query = "SELECT id FROM runs WHERE project = ? AND move != 'discarded'"
+    needed: dict[str, set[str]] = {run_id: set() for (run_id,) in db.execute(query, (project,))}
+    fields = ", ".join(f"json_extract(body, '$.{name}')" for name in ("tree", "onto", "before", "after", "source"))
+    kinds = "json_extract(body, '$.type') IN ('work.saved', 'run.resumed', 'change.moved')"
+    for run_id, trees in needed.items():
+        if not run_id.startswith(THREAD_PREFIX):
+            rows = db.execute(f"SELECT {fields} FROM events WHERE run_id = ? AND {kinds}", (run_id,))
+            trees.update(tree for row in rows for tree in row if tree)
+    return needed
 
 
 def run_costs(db: Connection, project: str, pipeline: str) -> list[tuple[float, float]]:
@@ -135,9 +149,12 @@ def recent_turns(db: Connection, project: str, employee: str) -> list[ev.TurnFin
 
 
 def restore_people(db: Connection, project: str, people: dict[str, Person]) -> None:
+    estimates = "SELECT DISTINCT employee FROM ledger WHERE project = ? AND usd > 0 AND settled AND estimated"
+    with_estimates = {employee for (employee,) in db.execute(estimates, (project,))}
     query = "SELECT people.*, body FROM people JOIN events ON seq = last_route WHERE project = ?"
     for row in db.execute(query, (project,)).fetchall():
         if person := people.get(row["employee"]):
             person.turns, person.tokens, person.spent_usd = row["turns"], row["tokens"], row["usd"]
             person.last_route = ev.RoutingDecision.model_validate_json(row["body"])
+            person.spent_is_estimate = row["employee"] in with_estimates
             person.recent.extend(recent_turns(db, project, row["employee"]))

@@ -6,6 +6,7 @@ from sqlite3 import Connection
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.changes import Charge
+from dev3d_desktop.domain.chat import Usage
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,11 @@ def balance(db: Connection, project: str, run_id: str, limits: Limits) -> Balanc
     )
 
 
-def write_off(db: Connection, run_id: str) -> None:
+def unsettled_runs(db: Connection) -> list[str]:
+    return [run_id for (run_id,) in db.execute("SELECT DISTINCT run_id FROM ledger WHERE usd > 0 AND NOT settled")]
+
+
+def _write_off(db: Connection, run_id: str) -> None:
     """Calls that were in flight when their process died may have been billed in full."""
     db.execute("UPDATE ledger SET settled = 1 WHERE run_id = ? AND settled = 0", (run_id,))
 
@@ -69,10 +74,12 @@ def book(db: Connection, event: ev.Event, seq: int, project: str) -> None:
             )
         case ev.ModelReplied():
             _settle(db, event, event.usage.estimated, event.usage.input_tokens, event.usage.output_tokens)
+        case ev.ModelFailed(usage=Usage() as usage):
+            _settle(db, event, False, usage.input_tokens, usage.output_tokens)
         case ev.ModelFailed():
             _settle(db, event, event.cost_usd > 0, 0, 0)
         case ev.RunResumed():
-            write_off(db, event.run_id)
+            _write_off(db, event.run_id)
 
 
 def _settle(db: Connection, event: ev.ModelReplied | ev.ModelFailed, estimated: bool, read: int, written: int) -> None:

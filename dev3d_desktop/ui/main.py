@@ -96,7 +96,7 @@ def _closing_on_signals(window: MainWindow) -> Iterator[None]:
 def _logging_to(file: Path) -> Iterator[None]:
     handler: logging.Handler = logging.StreamHandler()
     with suppress(OSError):  # a window that logs to the terminal beats no window
-        file.parent.mkdir(parents=True, exist_ok=True)
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         handler = RotatingFileHandler(file, maxBytes=1_000_000, backupCount=2, encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     logging.getLogger().addHandler(handler)

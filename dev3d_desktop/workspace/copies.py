@@ -1,23 +1,21 @@
 """Private copies of a project. Freed ones are kept as spares, since updating one costs far less than making one."""
 
-import shutil
 import threading
 import uuid
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from dev3d_desktop.workspace.git import GitError, split_paths
-from dev3d_desktop.workspace.snapshot import CACHES, record, untracked_files
+from dev3d_desktop.workspace import litter
+from dev3d_desktop.workspace.folders import open_up, remove_folder, scrub
+from dev3d_desktop.workspace.git import GitError, split_paths, start_of_git
+from dev3d_desktop.workspace.snapshot import CACHES, Unreadable, record
 from dev3d_desktop.workspace.trees import Trees
 
 MAX_SPARES = 2
 SEARCH_PATIENCE_S = 30
-
-BUILD_LITTER = (
-    "/build/", "/dist/", "**/target/debug/", "**/target/release/", "**/target/tmp/", "**/target/CACHEDIR.TAG",
-    ".rustc_info.json", "*.egg-info/", ".coverage", ".coverage.*", "/htmlcov/", "/coverage/", "*.o", "*.class",
-)  # fmt: skip
+MAX_MATCHES_PER_FILE = 5000
+MAX_SEARCH_BYTES = 2_000_000
 
 
 class Copy:
@@ -45,29 +43,52 @@ class Copy:
                 self._take_spare()
             self._ready.unlink(missing_ok=True)
             self.root.mkdir(parents=True, exist_ok=True)
+            if keep_ignored:
+                open_up(self.root)
+            else:
+                scrub(self.root, set(self.tracked()))
             self._git("-c", "checkout.workers=0", "read-tree", "--reset", "-u", tree)
-            kept = [f"--exclude={pattern}" for pattern in (*CACHES, *BUILD_LITTER)] if keep_ignored else ["-x"]
-            self._git("clean", "-ffdq", *kept)
+            if keep_ignored:
+                self._git("clean", "-ffdq", *(f"--exclude={pattern}" for pattern in litter.LITTER))
             self._ready.touch()
 
-    def save(self, written: Iterable[str] = ()) -> str:
+    def save(self, written: Sequence[str] = ()) -> str:
         """`written` files were made on purpose, so they count even where an ignore rule would hide them."""
         with self._busy:
-            left_out = [*CACHES, *BUILD_LITTER]
-            files = [*self.tracked(), *untracked_files(self._trees, self.root, left_out, self._index), *written]
-            return record(self._trees, self.root, self._index, files)
+            try:
+                return self._save(written)
+            except Unreadable:  # a command took our rights away
+                open_up(self.root)
+                return self._save(written)
+
+    def _save(self, written: Sequence[str]) -> str:
+        trees, root, index = self._trees, self.root, self._index
+        before = self._git("write-tree").decode().strip()
+        files = [*self.tracked(), *litter.new_files(trees, root, index), *written]
+        tree = record(trees, root, index, files)
+        changes = trees.changes(before, tree)
+        gone = [change for change in changes if change.kind == "deleted"]
+        if gone and (moved := litter.moved_out_of_sight(trees, root, index, before, gone)):
+            tree = record(trees, root, index, [*files, *moved])
+            changes = trees.changes(before, tree)
+        if built := litter.compiled(root, changes):
+            tree = trees.change_index(index, [change.reversed() for change in built])
+        return tree
 
     def tracked(self) -> list[str]:
         return split_paths(self._git("ls-files", "-z"))
 
-    def grep(self, pattern: str, path: str) -> bytes:
+    def grep(self, pattern: str, path: str, without: Sequence[str]) -> bytes:
         """Lines of `path NUL number NUL text`. A pattern that is no valid expression is taken literally."""
 
         def run(syntax: str, text: str) -> bytes:
             caches = [f":(exclude,glob)**/{folder.strip('/')}/**" for folder in CACHES]
-            arguments = ("grep", "--untracked", "-Inz", syntax, "-e", text, "--", f":(literal){path}", *caches)
-            return self._trees.git(
-                *arguments, folder=self.root, index=self._index, ok=(0, 1), timeout=SEARCH_PATIENCE_S
+            left_out = [f":(exclude,literal){place}" for place in without]
+            arguments = ("grep", "--untracked", "-Inz", f"--max-count={MAX_MATCHES_PER_FILE}", syntax, "-e", text)
+            places = ("--", f":(literal){path}", *caches, *left_out)
+            env = self._trees.env(self.root, self._index)
+            return start_of_git(
+                *arguments, *places, cwd=self.root, env=env, max_bytes=MAX_SEARCH_BYTES, timeout=SEARCH_PATIENCE_S
             )
 
         with suppress(GitError):
@@ -77,8 +98,8 @@ class Copy:
     def free(self) -> None:
         with self._busy:
             if self.exists() and len(list(self._spares.glob("*"))) < MAX_SPARES:
-                self._git("clean", "-ffdxq")
                 self._ready.unlink()
+                scrub(self.root, set(self.tracked()))
                 remove_folder(self.temp)
                 self._spares.mkdir(parents=True, exist_ok=True)
                 self._folder.rename(self._spares / uuid.uuid4().hex)
@@ -95,12 +116,3 @@ class Copy:
         # Only the process that holds the run's lock gets here, so an index lock is left over from a crash.
         self._index.with_suffix(".lock").unlink(missing_ok=True)
         return self._trees.git(*args, folder=self.root, index=self._index)
-
-
-def remove_folder(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():  # git's objects on Windows, and some build caches, are read-only
-        for entry in folder.rglob("*"):
-            if not entry.is_symlink():
-                entry.chmod(0o700)
-        shutil.rmtree(folder)

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from dev3d_desktop.workspace.copies import remove_folder
+from dev3d_desktop.workspace.folders import remove_folder
 from dev3d_desktop.workspace.snapshot import DEPENDENCY_FOLDERS
 
 _MANIFESTS = {"package.json", "pyproject.toml", "setup.py", "requirements.txt", "manage.py"}

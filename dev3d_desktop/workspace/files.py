@@ -12,7 +12,8 @@ from dev3d_desktop.workspace import edits
 from dev3d_desktop.workspace.code.clues import files_ending_like
 from dev3d_desktop.workspace.edits import ToolError
 from dev3d_desktop.workspace.git import printable
-from dev3d_desktop.workspace.secret_files import is_secret
+from dev3d_desktop.workspace.secrets.known import Secrets
+from dev3d_desktop.workspace.secrets.masking import MASK
 
 MAX_FILE_BYTES = 50_000_000
 MAX_LINES_PER_READ = 400
@@ -73,9 +74,6 @@ class Files:
             names = sorted(printable(entry.name) + "/" * entry.is_dir(follow_symlinks=False) for entry in entries)
         return "\n".join(name for name in names if name != "__pycache__/") or "(empty)"
 
-    def read(self, path: str, start_line: int, max_lines: int | None, max_chars: int) -> str:
-        return page(self.plain_text(path), start_line, max_lines or MAX_LINES_PER_READ, max_chars)
-
     def plain_text(self, path: str) -> str:
         """As a model is shown it."""
         text = self._text(path).removeprefix("\ufeff").encode(errors="surrogateescape").decode(errors="replace")
@@ -113,6 +111,8 @@ class Files:
         return content.decode(errors="surrogateescape")
 
     def _store(self, path: str, before: str, after: str, typed: str) -> None:
+        if MASK in typed and after.count(MASK) > before.count(MASK):
+            raise ToolError(f"{MASK} stands for a value that is hidden from you. Edit around it, with edit_file.")
         if not typed.isascii() and re.search("[\udc80-\udcff]", before):
             raise ToolError(f"{path} is not UTF-8, so only ASCII text can be put in it without mixing encodings.")
         write_atomically(self._root / self.locate(path), after.encode(errors="surrogateescape"))
@@ -141,16 +141,22 @@ def page(text: str, start_line: int, max_lines: int, max_chars: int) -> str:
     return "".join(shown).removesuffix("\n") + f"\n[lines {start_line}-{last} of {len(lines)}{more}]"
 
 
-def format_matches(grep_output: bytes, max_chars: int) -> str:
-    matches = re.findall(rb"([^\0]+)\0(\d+)\0([^\n]*)\n", grep_output)
+def format_matches(grep_output: bytes, max_chars: int, secrets: Secrets) -> str:
+    """`grep_output` may have been cut short."""
+    matches = re.findall(rb"([^\0]+)\0(\d+)\0([^\n]*)\n?", grep_output)
     shown: list[str] = []
     size = 0
-    for raw_path, number, raw_text in matches:
-        path, text = raw_path.decode(errors="replace"), raw_text[:2000].decode(errors="replace").rstrip()
-        text = "(secret file: not shown)" if is_secret(path) else text[:MAX_MATCH_LENGTH]
+    for at, (raw_path, number, raw_text) in enumerate(matches, 1):
+        path = raw_path.decode(errors="replace")
+        if secrets.holds(path):
+            continue
+        text = secrets.mask(raw_text[:2000].decode(errors="replace").rstrip())[:MAX_MATCH_LENGTH]
         shown.append(f"{path}:{number.decode()}: {text}")
         size += len(shown[-1]) + 1
-        if size > max_chars - 2 * MAX_MATCH_LENGTH and len(shown) < len(matches):
-            shown.append(f"[{len(matches) - len(shown):,} more matches; narrow the pattern or give a path]")
+        if size > max_chars - 2 * MAX_MATCH_LENGTH and at < len(matches):
+            shown.append(f"[at least {len(matches) - at:,} more matches; narrow the pattern or give a path]")
             break
+    else:
+        if grep_output and not grep_output.endswith(b"\n"):
+            shown.append("[there may be more matches; narrow the pattern or give a path]")
     return "\n".join(shown) or "No matches."

@@ -28,8 +28,8 @@ class Project:
         trees.create()
         return trees
 
-    def snapshot(self) -> str:
-        return snapshot.snapshot_project(self.trees(), self.root, self.visible_files())
+    def snapshot(self, even_if_ignored: Sequence[str] = ()) -> str:
+        return snapshot.snapshot_project(self.trees(), self.root, [*self.visible_files(), *even_if_ignored])
 
     def copy(self, trees: Trees, run_data: Path, name: str) -> Copy:
         return Copy(trees, run_data / "copies" / name, self.data / "spares")

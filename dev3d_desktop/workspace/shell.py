@@ -14,7 +14,7 @@ from dev3d_desktop.workspace import ports, processes
 from dev3d_desktop.workspace.copies import Copy
 from dev3d_desktop.workspace.dependencies import Dependencies, cache_places, editable_paths, link_packages
 from dev3d_desktop.workspace.sandbox import Cell, Sandbox
-from dev3d_desktop.workspace.secret_files import Masker, is_secret, values_in
+from dev3d_desktop.workspace.secrets.known import Secrets
 from dev3d_desktop.workspace.toolchains import paths_named_in, readable_paths
 
 _PASSED_ON = (
@@ -52,16 +52,15 @@ class Shell:
         grants: Grants,
         hidden: tuple[Path, ...],
         files: Sequence[str],
+        secrets: Secrets,
     ) -> None:
         self._sandbox, self._project, self._grants, self._hidden = sandbox, project, grants, hidden
         self._mounts = bool(sandbox and sandbox.mounts)
         self.dependencies = dependencies
         self._granted_env = {name: os.environ[name] for name in grants.env if name in os.environ}
         self._granted_files = [path for path in grants.files if (project / path).exists()]
-        self._secret_files = list(filter(is_secret, files))
-        secrets = values_in(project / path for path in (*self._granted_files, *self._secret_files))
         self._in_snapshot = set(self._granted_files).intersection(files)
-        self._mask = Masker([*self._granted_env.values(), *secrets])
+        self._secrets = secrets
 
     async def run(
         self, command: Command, copy: Copy, on_output: Callable[[str], None] | None = None
@@ -77,9 +76,9 @@ class Shell:
                 cell = replace(cell, sockets=(*cell.sockets, sockets, ports.BRIDGE))
                 argv = [str(ports.bridge_python()), "-IS", str(ports.BRIDGE), str(sockets), *argv]
             confined = [*await asyncio.to_thread(self._sandbox.wrap, cell), *argv] if self._sandbox else command.text
-            masked = (lambda text: on_output(self._mask(text))) if on_output else None
+            masked = (lambda text: on_output(self._secrets.mask(text))) if on_output else None
             finished = await processes.run(confined, copy.root / command.folder, env, command.timeout_s, masked)
-        return replace(finished, output=self._mask(finished.output))
+        return replace(finished, output=await asyncio.to_thread(self._secrets.mask, finished.output))
 
     def _prepare(self, command: Command, copy: Path, temp: Path) -> tuple[Cell, dict[str, str]]:
         temp.mkdir(exist_ok=True)
@@ -97,7 +96,7 @@ class Shell:
         ]
         named += [ports.bridge_python()] if self._grants.ports else []
         readable = [path for path in readable_paths(named) if not path.is_relative_to(self._project)]
-        secret_files = [place for place in self._secret_files if command.hides_secrets and place not in borrowed]
+        secret_files = set(self._secrets.places_in(copy)) - set(borrowed) if command.hides_secrets else ()
         cell = Cell(
             copy=copy,
             project=self._project,
@@ -110,7 +109,7 @@ class Shell:
             borrowed=borrowed,
             writable=writable,
             scratch=cache_places(borrowed),
-            blanked=tuple(place for place in secret_files if self._is_own(copy, place) and (copy / place).is_file()),
+            blanked=tuple(place for place in secret_files if self._is_own(copy, place)),
             network=command.network,
         )
         return cell, self._environment(command, cell, sources)

@@ -5,14 +5,14 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from dev3d_desktop.atomic import STAGING_PATTERN
 from dev3d_desktop.domain.errors import UserError
-from dev3d_desktop.workspace.git import GitError, git, join_paths, split_paths
+from dev3d_desktop.workspace.git import GitError, git, join_paths, printable, split_paths
 from dev3d_desktop.workspace.trees import Trees
 
+REMEMBERED_INDEX = "project-index"
 MAX_FILES = 300_000
 MAX_NEW_BYTES = 10 * 10**9
 
@@ -24,15 +24,20 @@ CACHES = (
 )  # fmt: skip
 
 
+class Unreadable(UserError):
+    def __init__(self, path: str) -> None:
+        super().__init__(f"{printable(path)} cannot be read. Change its permissions, or list it in .gitignore.")
+
+
 def snapshot_project(trees: Trees, project: Path, files: Sequence[str]) -> str:
     if len(files) > MAX_FILES:
         raise UserError(
             f"{project} has {len(files):,} files that are not ignored; the limit is {MAX_FILES:,}. "
             "Open a subfolder, or list generated folders in .gitignore."
         )
-    # The index remembers which files are unchanged. Each snapshot works on a copy of it, so none waits for another.
-    remembered = trees.store / "project-index"
-    with tempfile.TemporaryDirectory(dir=trees.store) as scratch:
+    # The index remembers which files are unchanged. A snapshot works on a copy of it, which a crash cannot spoil.
+    remembered = trees.store / REMEMBERED_INDEX
+    with trees.lock(), tempfile.TemporaryDirectory(dir=trees.store) as scratch:
         index = Path(scratch) / "index"
         if remembered.exists():
             shutil.copy2(remembered, index)
@@ -60,13 +65,19 @@ def record(trees: Trees, folder: Path, index: Path, files: Iterable[str]) -> str
 def _really_there(folder: Path, paths: set[str]) -> set[str]:
     """Files and links, but none behind a link to a folder."""
     parents = {path.rpartition("/")[0] for path in paths}
-    real = {parent for parent in parents if (folder / parent).resolve() == folder / parent}
+    real = {parent for parent in parents if os.path.realpath(folder / parent) == str(folder / parent)}
     sizes = {}
     for path in paths:
-        with suppress(OSError):
+        try:
             info = os.lstat(f"{folder}/{path}")
-            if path.rpartition("/")[0] in real and (stat.S_ISREG(info.st_mode) or stat.S_ISLNK(info.st_mode)):
-                sizes[path] = info.st_size
+        except PermissionError as error:
+            raise Unreadable(path) from error
+        except OSError:
+            continue
+        if path.rpartition("/")[0] in real and (stat.S_ISREG(info.st_mode) or stat.S_ISLNK(info.st_mode)):
+            if stat.S_ISREG(info.st_mode) and not os.access(f"{folder}/{path}", os.R_OK):
+                raise Unreadable(path)
+            sizes[path] = info.st_size
     if sum(sizes.values()) > MAX_NEW_BYTES:
         raise UserError(
             f"{folder} has more than {MAX_NEW_BYTES // 10**9} GB of new files that are not ignored, the largest being "
@@ -78,12 +89,32 @@ def _really_there(folder: Path, paths: set[str]) -> set[str]:
 def visible_files(trees: Trees, folder: Path, left_out: Sequence[str]) -> list[str]:
     """Tracked and untracked files that the folder's repository, or else its .gitignore files, do not ignore."""
     try:
-        if not (folder / ".git").exists() and git("check-ignore", ".", cwd=folder, ok=(0, 1)):
-            return untracked_files(trees, folder, left_out)
-        tracked = split_paths(git("ls-files", "-z", "--stage", cwd=folder))
-        others = split_paths(git(*_list_others(left_out), cwd=folder))
-    except GitError:
-        return untracked_files(trees, folder, left_out)
+        return _listed_by_git(trees, folder, left_out)
+    except GitError as error:
+        cause = error.complaint.partition("\n")[0].rstrip(".")
+        if "dubious ownership" in cause:
+            cause = "it belongs to another user. If you trust it, add it to git's safe.directory"
+        raise UserError(
+            f"dev3d stopped, so that no ignored file is sent: it cannot tell which files {folder} ignores ({cause})."
+        ) from error
+
+
+def _has_repository(folder: Path) -> bool:
+    """One that ignores the whole folder does not count."""
+    try:
+        is_ignored = git("check-ignore", ".", cwd=folder, ok=(0, 1))
+    except GitError as error:
+        if "not a git repository (or any" in error.complaint:
+            return False
+        raise
+    return not is_ignored or (folder / ".git").exists()
+
+
+def _listed_by_git(trees: Trees, folder: Path, left_out: Sequence[str]) -> list[str]:
+    if not _has_repository(folder):
+        return untracked_files(trees, folder, left_out, strict=True)
+    tracked = split_paths(git("ls-files", "-z", "--stage", cwd=folder))
+    others = split_paths(git(*_list_others(left_out), cwd=folder, strict=True))
     # A submodule is listed like a file, with its own mode. A repository that is merely nested ends in a slash.
     entries = [entry.partition("\t")[2] + ("/" if entry.startswith("160000") else "") for entry in tracked] + others
     files = [entry for entry in entries if not entry.endswith("/")]
@@ -92,12 +123,16 @@ def visible_files(trees: Trees, folder: Path, left_out: Sequence[str]) -> list[s
     return files
 
 
-def untracked_files(trees: Trees, folder: Path, left_out: Sequence[str], index: Path | None = None) -> list[str]:
+def untracked_files(
+    trees: Trees, folder: Path, left_out: Sequence[str], index: Path | None = None, *, strict: bool = False
+) -> list[str]:
     """Never reads a repository's own settings, so it is safe on folders that a model has written to."""
     files = []
-    for entry in split_paths(trees.git(*_list_others(left_out), folder=folder, index=index)):
-        nested = entry.endswith("/")
-        files += [entry + path for path in untracked_files(trees, folder / entry, left_out)] if nested else [entry]
+    for entry in split_paths(trees.git(*_list_others(left_out), folder=folder, index=index, strict=strict)):
+        if entry.endswith("/"):
+            files += [entry + path for path in untracked_files(trees, folder / entry, left_out, strict=strict)]
+        else:
+            files.append(entry)
     return files
 
 

@@ -8,10 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from filelock import BaseFileLock, FileLock
+
 from dev3d_desktop.atomic import write_atomically
 from dev3d_desktop.domain.changes import FileDiff
+from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.workspace import git as program
-from dev3d_desktop.workspace.git import IDENTITY, GitError, git, printable, split_paths
+from dev3d_desktop.workspace.git import IDENTITY, git, printable, split_paths
 
 ABSENT, EXECUTABLE, LINK = "000000", "100755", "120000"
 CONFLICT_MARKER = re.compile(r"(?m)^(<{7}|>{7}) ([0-9a-f]{40}|.+ \(dev3d\))")
@@ -49,6 +52,9 @@ class Change:
     def kind(self) -> Literal["added", "changed", "deleted"]:
         return "added" if self.old_mode == ABSENT else "deleted" if self.new_mode == ABSENT else "changed"
 
+    def reversed(self) -> "Change":
+        return Change(self.path, self.new_mode, self.old_mode, self.new_blob, self.old_blob)
+
 
 @dataclass(frozen=True)
 class Merged:
@@ -69,7 +75,7 @@ class Trees:
     def create(self) -> None:
         if not (self.store / "HEAD").exists():
             if program.version() < program.MIN_VERSION:
-                raise GitError(program.TOO_OLD)
+                raise UserError(program.TOO_OLD)
             for folder in ("objects", "refs", "info"):
                 (self.store / folder).mkdir(parents=True, exist_ok=True)
             (self.store / "info" / "attributes").write_text(_ATTRIBUTES)
@@ -80,6 +86,10 @@ class Trees:
             shared = Path(os.path.relpath(self.store / "objects", self._own_objects))
             write_atomically(self._own_objects / "info" / "alternates", os.fsencode(shared.as_posix()) + b"\n")
 
+    def lock(self) -> BaseFileLock:
+        """Held while a snapshot is taken, and while old ones are swept away."""
+        return FileLock(self.store / "lock", thread_local=False)
+
     def git(
         self,
         *args: str,
@@ -87,12 +97,13 @@ class Trees:
         index: Path | None = None,
         stdin: bytes = b"",
         ok: tuple[int, ...] = (0,),
-        timeout: float | None = None,
+        strict: bool = False,
     ) -> bytes:
+        return git(*args, cwd=folder or self.store, env=self.env(folder, index), stdin=stdin, ok=ok, strict=strict)
+
+    def env(self, folder: Path | None, index: Path | None) -> dict[str, str]:
         env = {**self._env, "GIT_INDEX_FILE": str(index or self.store / "no-index")}
-        if folder:
-            env["GIT_WORK_TREE"] = str(folder)
-        return git(*args, cwd=folder or self.store, env=env, stdin=stdin, ok=ok, timeout=timeout)
+        return env | ({"GIT_WORK_TREE": str(folder)} if folder else {})
 
     def files(self, tree: str) -> list[str]:
         return split_paths(self.git("ls-tree", "-r", "-z", "--name-only", tree))
@@ -136,6 +147,11 @@ class Trees:
         fields = split_paths(self.git("diff-tree", "-r", "-z", "--no-renames", old, new))
         return [Change(path, *head[1:].split()[:4]) for head, path in zip(fields[::2], fields[1::2], strict=True)]
 
+    def renames(self, old: str, new: str) -> dict[str, str]:
+        """Each new path, with the one that it came from, edited or not."""
+        fields = split_paths(self.git("diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", old, new))
+        return dict(zip(fields[2::3], fields[1::3], strict=True))
+
     def patch(self, old: str, new: str, *options: str) -> bytes:
         return self.git("diff-tree", "-r", "-p", "--no-renames", *options, old, new)
 
@@ -154,9 +170,13 @@ class Trees:
         with tempfile.TemporaryDirectory(dir=self.store) as scratch:
             index = Path(scratch) / "index"
             self.git("read-tree", tree, index=index)
-            entries = program.join_paths(f"{each.new_mode} {each.new_blob}\t{each.path}" for each in changes)
-            self.git("update-index", "-z", "--index-info", index=index, stdin=entries)
-            return self.git("write-tree", index=index).decode().strip()
+            return self.change_index(index, changes)
+
+    def change_index(self, index: Path, changes: Iterable[Change]) -> str:
+        """Returns its new tree."""
+        entries = program.join_paths(f"{each.new_mode} {each.new_blob}\t{each.path}" for each in changes)
+        self.git("update-index", "-z", "--index-info", index=index, stdin=entries)
+        return self.git("write-tree", index=index).decode().strip()
 
     def merge(self, base: str, ours: str, theirs: str, labels: tuple[str, str] | None = None) -> Merged:
         """Three-way. A conflicted file holds both sides between markers, ours first."""

@@ -3,7 +3,7 @@
 import pytest
 
 from dev3d_desktop.providers.replies import reader
-from tests.providers.loopback import DROP, Response, chunk, says
+from tests.providers.loopback import DROP, Response, call_delta, chunk, says
 
 pytestmark = pytest.mark.anyio
 
@@ -39,3 +39,16 @@ async def test_a_schema_that_garbles_a_reply_is_not_sent_again(server, client):
         await client.ask(json_schema=schema, tools=())
     assert ["response_format" in chat for chat in server.chats] == [True, False]
     assert "verdict" in server.chats[1]["messages"][0]["content"]
+
+
+@pytest.mark.parametrize(
+    "delta", [chunk(content="word " * 50), chunk(reasoning_content="字" * 300), call_delta(arguments="1," * 25)]
+)
+async def test_a_server_that_ignores_the_cap_is_hung_up_on(server, client, delta):
+    server.replies = [Response([call_delta(0, "a", "read_file"), *[delta] * 12, DROP])]
+    assert (await client.ask(max_tokens=200)).cut_off
+
+
+async def test_a_reply_within_the_cap_is_not_cut_however_finely_it_arrives(server, client):
+    server.replies = [says(*"word " * 199)]
+    assert not (await client.ask(max_tokens=200)).cut_off

@@ -15,7 +15,6 @@ from dev3d_desktop.engine.verdict import Verdict
 from dev3d_desktop.workspace.code.excerpts import Excerpts
 from dev3d_desktop.workspace.code.glimpses import glimpses
 from dev3d_desktop.workspace.outline import outline
-from dev3d_desktop.workspace.secret_files import is_secret
 
 CODE_SHARE = 0.85
 MAP_SHARE = 0.15
@@ -70,7 +69,8 @@ async def guidance(run: Run) -> Section:
 async def diff(run: Run) -> Section:
     files = await asyncio.to_thread(run.trees.diff, run.state.base, run.tree, "--unified=8")
     patches = (
-        f"{each.path} (a secret file) was {each.kind}\n" if is_secret(each.path) else each.patch for each in files
+        f"{each.path} (a secret file) was {each.kind}\n" if run.secrets.holds(each.path) else each.patch
+        for each in files
     )
     return Section("diff", "The change", re.sub(r"(?m)^index \w+\.\.\w+.*\n", "", "".join(patches)))
 

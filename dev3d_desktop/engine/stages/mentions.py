@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -10,7 +10,7 @@ from dev3d_desktop.domain import events as ev
 from dev3d_desktop.engine.job import Section
 from dev3d_desktop.engine.run import Run
 from dev3d_desktop.workspace.git import printable
-from dev3d_desktop.workspace.secret_files import is_secret
+from dev3d_desktop.workspace.secrets.names import is_secret
 
 MAX_MENTIONS = 20
 
@@ -26,14 +26,14 @@ class Mentions:
     warnings: list[str] = field(default_factory=list)
 
 
-def mentions_in(text: str, files: Sequence[str]) -> Mentions:
+def mentions_in(text: str, files: Sequence[str], holds_secrets: Callable[[str], bool] = is_secret) -> Mentions:
     mentions = Mentions()
     typed = [quoted or bare.rstrip(".,;:!?)'\"`") for quoted, bare in _MENTION.findall(text)]
     project = _Listing(files if typed else ())
     for word in dict.fromkeys(filter(None, typed)):
         path = _LINE_NUMBERS.sub("", word).replace("\\", "/")
         name = PurePosixPath(path).as_posix()
-        if (file := project.file(name)) and is_secret(file):
+        if (file := project.file(name)) and holds_secrets(file):
             mentions.warnings.append(f"@{word} may hold secrets, so it was not attached.")
         elif file:
             mentions.found[file] = [file]
@@ -74,7 +74,9 @@ async def mentioned_files(run: Run, text: str, tree: str) -> list[Section]:
 
 
 async def _mentions_at(run: Run, text: str, tree: str) -> Mentions:
-    return await asyncio.to_thread(mentions_in, text, await run.files_of(tree)) if "@" in text else Mentions()
+    if "@" not in text:
+        return Mentions()
+    return await asyncio.to_thread(mentions_in, text, await run.files_of(tree), run.secrets.holds)
 
 
 class _Listing:

@@ -90,6 +90,7 @@ def _read(event: Any, reader: ReplyReader) -> None:
         case PartDeltaEvent(delta=ThinkingPartDelta(content_delta=str(thought))):
             reader.add_reasoning(thought)
         case PartDeltaEvent(delta=ToolCallPartDelta(args_delta=str(piece))):
+            reader.meter(piece)
             reader.activity.wrote(len(piece))
 
 

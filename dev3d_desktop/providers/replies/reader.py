@@ -7,11 +7,12 @@ from contextlib import suppress
 from dev3d_desktop.domain.chat import ChatRequest, Failure, Progress, Reply, Usage
 from dev3d_desktop.providers.activity import Activity
 from dev3d_desktop.providers.errors import Cause, ServerError
-from dev3d_desktop.providers.loose import Json, parse, storable
+from dev3d_desktop.providers.loose import Json, parse, storable, text_at
 from dev3d_desktop.providers.replies.calls import checked
 from dev3d_desktop.providers.replies.content import ContentReader, unfenced
 from dev3d_desktop.providers.replies.deltas import CallDeltas
 from dev3d_desktop.providers.replies.live import ANSWER_START, LiveText, string_start
+from dev3d_desktop.providers.replies.meter import Meter
 from dev3d_desktop.providers.replies.repeats import Repeats
 
 MAX_REPLY_CHARS = 1_000_000
@@ -43,6 +44,7 @@ class ReplyReader:
         self._first_token_at = self._sent_at
         self._thought_chars = 0
         self._repeats = Repeats()
+        self._meter = Meter(request.max_tokens)
         self._answer_in_json = tools_as_json and bool(request.tools)
         self._live = LiveText(request, self._show, answer_in_json=self._answer_in_json)
         self._content: list[str] = []
@@ -56,18 +58,29 @@ class ReplyReader:
 
     def add_content(self, delta: str) -> None:
         if delta:
+            self.meter(delta)
             self._count(len(delta))
             self._content.append(delta)
             self._live.add(delta)
 
     def add_reasoning(self, delta: str) -> None:
         if delta:
+            self.meter(delta)
             self._count(len(delta))
             self._reasoning.append(delta)
             self._live.show("reasoning", delta)
 
     def add_call(self, delta: Json) -> None:
+        if arguments := text_at(delta, "function", "arguments"):
+            self.meter(arguments)
         self._count(self._calls.add(delta))
+
+    def meter(self, delta: str) -> None:
+        """Ends the stream if the server goes on after the cap, since only that much has been paid for."""
+        if self._meter.is_past_the_cap:
+            self.finish_reason = "length"
+            raise Curbed
+        self._meter.add(delta)
 
     def report_usage(self, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> None:
         if input_tokens:  # some servers send zeros when they did not count

@@ -107,7 +107,8 @@ def _facts(route: Route, estimate: str, turn: TurnState | None) -> list[Card]:
     if route.complexity:
         terms = [f"{name} {value:+.2f}" for name, value in route.complexity.terms.items()]
         cards += section(f"Complexity {route.complexity.value:.2f}", [dotted(*terms) or "Nothing added to it."])
-    actual = f"Actual: {dollars(turn.cost_usd)} for {counted(turn.tokens, 'token')} on {turn.model}" if turn else ""
+    cost = dollars(turn.cost_usd, turn.cost_is_estimate) if turn else ""
+    actual = f"Actual: {cost} for {counted(turn.tokens, 'token')} on {turn.model}" if turn else ""
     cards += section("Cost", [estimate, actual])
     fallbacks = f"Fallbacks: {', '.join(route.fallbacks) or 'none'}"
     return cards + section("Failover", [*(turn.attempts if turn and turn.attempts else ["No call failed."]), fallbacks])

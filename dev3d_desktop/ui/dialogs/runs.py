@@ -22,7 +22,7 @@ async def resume(parent: QWidget, bench: Workbench, commands: RunCommands) -> No
         await commands.resume()
         return
     form = Form(run.options.model_dump())
-    form.text("budget_usd", "Budget in dollars", f"more than the {dollars(run.spent_usd)} spent")
+    form.text("budget_usd", "Budget in dollars", f"more than the {dollars(run.spent_usd, run.spent_is_estimate)} spent")
     form.text("minutes", "Time limit in minutes")
 
     async def go_on() -> None:

@@ -36,7 +36,7 @@ def writing_for(run: RunState | None) -> Writing:
         return Writing("No run yet")
     running = [stage for stage, status in run.stages.items() if status == "running" and run.status == "running"]
     headline = running[-1] if running else "verified" if run.verified else run.status
-    spend = dollars(run.spent_usd) if run.spent_usd < 0.01 else f"${run.spent_usd:.2f}"
+    spend = "~" * run.spent_is_estimate + (dollars(run.spent_usd) if run.spent_usd < 0.01 else f"${run.spent_usd:.2f}")
     return Writing(headline.capitalize(), spend, tuple(run.stages.items()))
 
 

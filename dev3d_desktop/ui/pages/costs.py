@@ -35,14 +35,19 @@ class Share:
     calls: int
     tokens: int
     usd: float
+    is_estimate: bool
 
 
 _SHARE_COLUMNS: list[Column[Share]] = [
     Column("Name", lambda share: share.name),
     Column("Calls", lambda share: f"{share.calls:,}", 70),
     Column("Tokens", lambda share: f"{share.tokens:,}", 100),
-    Column("Spend", lambda share: dollars(share.usd), 90),
+    Column("Spend", lambda share: dollars(share.usd, share.is_estimate), 90),
 ]
+
+
+def _is_estimate(charges: list[Charge]) -> bool:
+    return any(charge.estimated and charge.usd for charge in charges)
 
 
 class CostsPage(Panel):
@@ -87,7 +92,8 @@ class CostsPage(Panel):
         charges = await insights.charges(opened.floor) if opened else []
         self.catalog.display((await insights.catalog(opened.floor if opened else None)).models)
         spent, month = sum(charge.usd for charge in charges), time.gmtime()[:2]
-        self.total.setText(f"{dollars(spent)} {'of pretend money' if opened and opened.floor.demo else 'spent'}")
+        total = dollars(spent, _is_estimate(charges))
+        self.total.setText(f"{total} {'of pretend money' if opened and opened.floor.demo else 'spent'}")
         facts = [counted(len(charges), "call")]
         if opened:
             self.posture.choose(opened.floor.posture)
@@ -108,7 +114,8 @@ class CostsPage(Panel):
         for charge in charges:
             groups[self.bench.name_of(charge.employee) if by == "person" else getattr(charge, by)].append(charge)
         shares = [
-            Share(name, len(own), sum(map(_tokens, own)), sum(each.usd for each in own)) for name, own in groups.items()
+            Share(name, len(own), sum(map(_tokens, own)), sum(each.usd for each in own), _is_estimate(own))
+            for name, own in groups.items()
         ]
         return sorted(shares, key=lambda share: (-share.usd, -share.tokens))
 

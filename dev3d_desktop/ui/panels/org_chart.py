@@ -112,7 +112,7 @@ class _PersonRow(QStyledItemDelegate):
         painter.drawEllipse(QPointF(box.left() + 9, box.top() + 13), 4.5, 4.5)
         small = QFont(option.font)
         small.setPixelSize(11)
-        spent = dollars(person.spent_usd) if person.spent_usd else ""
+        spent = dollars(person.spent_usd, person.spent_is_estimate) if person.spent_usd else ""
         upper = QRect(box.left() + 20, box.top() + 4, box.width() - 25, 18)
         _write(painter, upper, spent, small, theme.faint, Qt.AlignmentFlag.AlignRight)
         room = upper.adjusted(0, 0, -QFontMetrics(small).horizontalAdvance(spent) - 2, 0)
@@ -139,4 +139,11 @@ def _model(person: Person) -> str:
 def _described(person: Person) -> str:
     role = person.role
     status = STATUS_LABELS[person.status]
-    return dotted(role.name, role.title, role.department, status, _model(person), dollars(person.spent_usd))
+    return dotted(
+        role.name,
+        role.title,
+        role.department,
+        status,
+        _model(person),
+        dollars(person.spent_usd, person.spent_is_estimate),
+    )

@@ -67,7 +67,11 @@ def _cards(person: Person) -> Iterator[Card]:
     for (run_id, turn_id), doing in person.doing.items():
         now += markup.line(markup.link(f"Current turn: {doing.purpose}", f"{run_id} {turn_id}"))
     yield Card(f"now {role.id}", now, theme.background)
-    totals = dotted(counted(person.turns, "turn"), counted(person.tokens, "token"), dollars(person.spent_usd))
+    totals = dotted(
+        counted(person.turns, "turn"),
+        counted(person.tokens, "token"),
+        dollars(person.spent_usd, person.spent_is_estimate),
+    )
     yield Card("totals", markup.heading("On this floor") + markup.line(markup.text(totals)))
     if not person.last_route:
         yield Card(
@@ -84,7 +88,7 @@ def _cards(person: Person) -> Iterator[Card]:
 
 
 def _turn(turn: ev.TurnFinished) -> str:
-    facts = dotted(turn.route.tier, turn.status, duration(turn.seconds), dollars(turn.cost_usd))
+    facts = dotted(turn.route.tier, turn.status, duration(turn.seconds), dollars(turn.cost_usd, turn.cost_is_estimate))
     title = markup.link(turn.purpose, f"{turn.run_id} {turn.turn_id}")
     lines = [title, markup.faint(facts), markup.text(first_line(turn.text, 90), small=True)]
     return f'<p style="margin:4px 0 9px 0">{"<br>".join(lines)}</p>'

@@ -77,7 +77,9 @@ class RunPanel(Panel):
             self.history.choose(run.id)
         say(self.status, *outcome(run.status if self.bench.replay else opened.status_of(run), run.result))
         stage = next((kind for kind, status in run.stages.items() if status == "running"), "")
-        self.facts.setText(dotted(dollars(run.spent_usd), standing(run) or stage or run.pipeline))
+        self.facts.setText(
+            dotted(dollars(run.spent_usd, run.spent_is_estimate), standing(run) or stage or run.pipeline)
+        )
         self.stages.display(_stages(run))
         self.transcript.show_run(run)
         for name in ("pause", "cancel"):

@@ -56,7 +56,9 @@ def turn_html(
         said = markup.markdown(finished.text)
     elif finished:
         said = folds.fold(f"{key} said", first_line(finished.text, 60), finished.text, prose=True)
-    cost = dotted(turn.route.tier, dollars(turn.cost_usd), duration(finished.seconds) if finished else "")
+    cost = dotted(
+        turn.route.tier, dollars(turn.cost_usd, turn.cost_is_estimate), duration(finished.seconds) if finished else ""
+    )
     footer = [markup.link(turn.model, f"route {key}"), markup.faint(dotted(cost, window_use(turn)))]
     footer += [markup.link("Copy", f"copy {key}")] if chat and finished else []
     return work + said + markup.line(*footer)

@@ -11,7 +11,7 @@ from dev3d_desktop.workspace.code.excerpts import Excerpts
 from dev3d_desktop.workspace.code.index import Piece
 from dev3d_desktop.workspace.code.ranking import ranked
 from dev3d_desktop.workspace.edits import lines_of
-from dev3d_desktop.workspace.secret_files import is_secret
+from dev3d_desktop.workspace.secrets.names import is_secret
 from dev3d_desktop.workspace.trees import Trees
 
 FILES_PER_BATCH = 200

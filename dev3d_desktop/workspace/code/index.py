@@ -11,7 +11,7 @@ from pathlib import Path
 from dev3d_desktop.workspace.code.languages import LANGUAGES, language_of
 from dev3d_desktop.workspace.code.syntax import Definition, parse
 from dev3d_desktop.workspace.edits import lines_of
-from dev3d_desktop.workspace.secret_files import is_secret
+from dev3d_desktop.workspace.secrets.names import is_secret
 
 FILE_NAME = "index-1.db"
 """Numbered, so that a change to what is stored starts a new index."""
