@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from dev3d_desktop.workspace.code.excerpts import Excerpts
 from dev3d_desktop.workspace.code.finder import Finder
+from dev3d_desktop.workspace.code.history import recently_changed
 from dev3d_desktop.workspace.code.index import Piece
 
 if TYPE_CHECKING:
@@ -34,7 +35,8 @@ class CodeSearch:
         try:
             async with self._busy:
                 finder = await self._indexed(tree, text)
-                return await asyncio.to_thread(finder.find, text, [*without, *self._run.secrets.places])
+                recent = await asyncio.to_thread(recently_changed, self._run.project.root)
+                return await asyncio.to_thread(finder.find, text, [*without, *self._run.secrets.places], recent)
         except sqlite3.Error:
             log.exception("The project's index could not be used")
             return Excerpts({}, {})

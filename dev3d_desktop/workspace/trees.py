@@ -20,6 +20,10 @@ ABSENT, EXECUTABLE, LINK = "000000", "100755", "120000"
 CONFLICT_MARKER = re.compile(r"(?m)^(<{7}|>{7}) ([0-9a-f]{40}|.+ \(dev3d\))")
 """Only the app's own, labelled or not: a project's tests and docs may hold markers on purpose."""
 
+# As in `100644 blob ID<tab>PATH`. The app's own store always has ids of this length.
+_ID_COLUMNS = slice(12, 52)
+_PATH_COLUMN = 53
+
 # Bytes go in and come out as they are, whatever the project's .gitattributes says.
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !eol !diff !merge\n"
 _CONFIG = """[core]
@@ -110,8 +114,8 @@ class Trees:
 
     def blobs(self, tree: str) -> dict[str, str]:
         """The id of each file's content, by path. Links are left out."""
-        entries = (entry.partition("\t") for entry in split_paths(self.git("ls-tree", "-r", "-z", tree)))
-        return {path: head.rpartition(" ")[2] for head, _, path in entries if head.startswith("100")}
+        entries = split_paths(self.git("ls-tree", "-r", "-z", tree))
+        return {entry[_PATH_COLUMN:]: entry[_ID_COLUMNS] for entry in entries if entry.startswith("100")}
 
     def sizes(self, blobs: Sequence[str]) -> list[int]:
         if not blobs:

@@ -20,6 +20,7 @@ from dev3d_desktop.engine import sizes
 from dev3d_desktop.engine.stages.context import CODE_SHARE
 from dev3d_desktop.routing.habits import READING_TOKENS
 from dev3d_desktop.workspace.code.finder import Finder
+from dev3d_desktop.workspace.code.history import recently_changed
 from dev3d_desktop.workspace.code.languages import language_of
 from dev3d_desktop.workspace.intact import is_test_file
 from dev3d_desktop.workspace.project import Project
@@ -50,11 +51,11 @@ def commits(trees, count):
                 return
 
 
-def find(trees, tree, folder, brief):
+def find(trees, tree, folder, brief, recent):
     finder = Finder(trees, tree, folder)
     for batch in finder.batches_to_index(brief):
         finder.index(batch)
-    return finder.find(brief)
+    return finder.find(brief, recent=recent)
 
 
 def recall(repository, count, verbose):
@@ -63,7 +64,7 @@ def recall(repository, count, verbose):
     hits, tokens = [], []
     with tempfile.TemporaryDirectory() as folder:
         for parent, message, source in commits(trees, count):
-            excerpts = find(trees, parent, Path(folder), message)
+            excerpts = find(trees, parent, Path(folder), message, recently_changed(repository, parent))
             text = sizes.fitted(excerpts.text, int(READING_TOKENS * CODE_SHARE))
             headings = {line.partition(", line ")[0] for line in text.splitlines()}
             hits.append(not headings.isdisjoint(source))
@@ -87,7 +88,7 @@ def seconds(root):
             trees.git("update-index", "--index-info", index=index, stdin=entry.encode())
             tree = trees.git("write-tree", index=index).decode().strip()
             began = time.perf_counter()
-            sizes.fitted(find(trees, tree, Path(folder), brief).text, READING_TOKENS)
+            sizes.fitted(find(trees, tree, Path(folder), brief, recently_changed(root)).text, READING_TOKENS)
             times.append(round(time.perf_counter() - began, 3))
         megabytes = sum(file.stat().st_size for file in Path(folder).glob("index-*")) // 2**20
     later = {"later_s": statistics.median(times[1:]), "slowest_later_s": max(times[1:])}

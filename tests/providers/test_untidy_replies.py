@@ -216,7 +216,7 @@ async def test_halves_of_characters_are_joined_or_replaced(server, client):
 
 async def test_a_reply_without_end_is_stopped(server, client):
     server.replies = [says(*["x" * (MAX_REPLY_CHARS // 10)] * 11)]
-    assert "limit of 1,000,000 characters" in str(await client.failure())
+    assert "limit of 1,000,000 characters" in str(await client.failure(max_tokens=10**6))
 
 
 async def test_history_is_shaped_for_strict_templates(server, client):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dev3d_desktop.workspace.edits import ToolError, replace_once, rewrite
-from dev3d_desktop.workspace.files import Files
+from dev3d_desktop.workspace.files import Files, page
 
 CODE = "class A:\n    def f(self):\n        x = 1\n        return x\n"
 
@@ -92,10 +92,8 @@ def test_no_path_leaves_the_copy_or_reaches_git(tmp_path, path):
     assert not (tmp_path / "outside").exists()
 
 
-def test_reads_are_paged_by_lines_and_by_size(tmp_path):
-    (tmp_path / "long").write_text("line\n" * 1000)
-    (tmp_path / "wide").write_text("x" * 100_000)
-    files = Files(tmp_path, tmp_path)
-    assert files.read("long", 1, None, 10**6).endswith("[lines 1-400 of 1000; continue with start_line=401]")
-    assert files.read("long", 999, None, 100) == "line\nline\n[lines 999-1000 of 1000]"
-    assert files.read("wide", 1, None, 10).startswith("x" * 10 + " [line cut: it has 100,000 characters")
+def test_reads_are_paged_by_lines_and_by_size():
+    long = "line\n" * 1000
+    assert page(long, 1, 400, 10**6).endswith("[lines 1-400 of 1000; continue with start_line=401]")
+    assert page(long, 999, 400, 100) == "line\nline\n[lines 999-1000 of 1000]"
+    assert page("x" * 100_000, 1, 400, 10).startswith("x" * 10 + " [line cut: it has 100,000 characters")

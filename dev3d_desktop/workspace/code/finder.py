@@ -39,16 +39,17 @@ class Finder:
         return [paths[at : at + FILES_PER_BATCH] for at in range(0, len(paths), FILES_PER_BATCH)]
 
     def index(self, paths: Sequence[str]) -> None:
-        texts = self._texts(paths)
+        texts = self._texts(self._small([path for path in paths if not is_secret(path)]))
         with index.opened(self._folder) as opened:
             opened.add([(path, self._blobs[path], texts.get(path, "")) for path in paths])
 
-    def find(self, brief: str, without: Iterable[str] = ()) -> Excerpts:
-        """`without` are files that the model is shown anyway."""
+    def find(self, brief: str, without: Iterable[str] = (), recent: Sequence[str] = ()) -> Excerpts:
+        """`without` are files that the model is shown anyway, and `recent` those last worked on, newest first."""
         clues = clues_in(brief, list(self._blobs))
         with index.opened(self._folder) as opened:
-            scores = ranked(opened, clues, self._text_of)
+            scores = ranked(opened, clues, recent, self._texts_of)
         unindexed = [path for path in clues.files if not index.is_indexed(path) and not is_secret(path)]
+        unindexed = self._small(unindexed)
         self._read(unindexed)
         named = {Piece(path, "", "", "file", 0, len(self._lines[path])): NAMED_FILE_SCORE for path in unindexed}
         left_out = set(without)
@@ -72,20 +73,22 @@ class Finder:
             close = get_close_matches(_letters(name), names, 3, 0.75)
             return [opened.named(names[each])[0] for each in close]
 
-    def _text_of(self, piece: Piece) -> str:
-        self._read([piece.path] if piece.path in self._blobs else [])
-        return "".join(self._lines.get(piece.path, [])[piece.start : piece.stop])
+    def _texts_of(self, pieces: Sequence[Piece]) -> list[str]:
+        self._read([piece.path for piece in pieces if piece.path in self._blobs])
+        return ["".join(self._lines.get(piece.path, [])[piece.start : piece.stop]) for piece in pieces]
 
     def _read(self, paths: Sequence[str]) -> None:
         unread = [path for path in paths if path not in self._lines]
         texts = self._texts(unread)
         self._lines |= {path: lines_of(texts.get(path, "")) for path in unread}
 
-    def _texts(self, paths: Sequence[str]) -> dict[str, str]:
-        """Without files that are binary or too large."""
+    def _small(self, paths: Sequence[str]) -> list[str]:
         sizes = self._trees.sizes([self._blobs[path] for path in paths])
-        small = [path for path, size in zip(paths, sizes, strict=True) if size <= index.MAX_FILE_BYTES]
-        contents = zip(small, self._trees.contents([self._blobs[path] for path in small]), strict=True)
+        return [path for path, size in zip(paths, sizes, strict=True) if size <= index.MAX_FILE_BYTES]
+
+    def _texts(self, paths: Sequence[str]) -> dict[str, str]:
+        """Without files that are binary."""
+        contents = zip(paths, self._trees.contents([self._blobs[path] for path in paths]), strict=True)
         return {path: data.decode("utf-8-sig", "replace") for path, data in contents if data and b"\0" not in data}
 
 

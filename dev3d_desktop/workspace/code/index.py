@@ -11,7 +11,6 @@ from pathlib import Path
 from dev3d_desktop.workspace.code.languages import LANGUAGES, language_of
 from dev3d_desktop.workspace.code.syntax import Definition, parse
 from dev3d_desktop.workspace.edits import lines_of
-from dev3d_desktop.workspace.secrets.names import is_secret
 
 FILE_NAME = "index-1.db"
 """Numbered, so that a change to what is stored starts a new index."""
@@ -65,7 +64,7 @@ class Piece:
 
 
 def is_indexed(path: str) -> bool:
-    return path.lower().endswith(_SUFFIXES) and path.isprintable() and not is_secret(path)
+    return path.lower().endswith(_SUFFIXES) and path.isprintable()
 
 
 def spaced(text: str) -> str:

@@ -1,9 +1,9 @@
 """The languages whose definitions can be told apart, and what their grammars call things."""
 
+import posixpath
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from pathlib import PurePosixPath
 
 import tree_sitter
 
@@ -98,7 +98,7 @@ _BY_NAME = {name: language for language in LANGUAGES for name in language.names}
 
 
 def suffix_of(path: str) -> str:
-    return PurePosixPath(path).suffix.lower()
+    return posixpath.splitext(path)[1].lower()
 
 
 def language_of(path: str) -> Language | None:

@@ -3,7 +3,7 @@
 import heapq
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
 
 from dev3d_desktop.domain.words import stem, stems
@@ -16,6 +16,7 @@ CANDIDATES = 600
 CALLERS_FOLLOWED = 4
 MAX_NAMES_FOLLOWED = 80
 MAX_NAMESAKES = 3
+RECENT_FILES = 4
 
 # The best match by words scores 1. The other clues add to that.
 IN_A_TRACEBACK = 1.5
@@ -24,23 +25,26 @@ NAMED_AS_CODE = 0.8
 NAMED_IN_PROSE = 0.1
 USED_BY_A_MATCH = 0.35
 IN_A_FILE_SO_CALLED = 0.3
+LAST_WORKED_ON = 0.55
 BESIDE_OTHER_MATCHES = 0.1
 AFTER_A_BETTER_ONE = 0.88
 IN_THE_HEADLINE = 1.5
 PROSE_SHARE = 0.35
 
 _SIDELINE = re.compile(r"(?i)(^|/)(docs?|examples?|samples?|bench\w*|vendor\w*|third.party|dist|node_modules)/")
-_PROSE = (".md", ".rst")
+_WITHOUT_LOGIC = (".md", ".rst", ".d.ts", ".pyi")
 
 Scores = dict[Piece, float]
+TextsOf = Callable[[Sequence[Piece]], list[str]]
 
 
-def ranked(index: Index, clues: Clues, text_of: Callable[[Piece], str]) -> Scores:
+def ranked(index: Index, clues: Clues, recent: Sequence[str], texts_of: TextsOf) -> Scores:
     """Best first."""
     scores = _by_words(index, clues)
     _add_names(index, clues, scores)
     _add_places(index, clues, scores)
-    _add_what_they_use(index, scores, text_of)
+    _add_what_they_use(index, scores, texts_of)
+    _add_recent_work(index, recent, scores)
     _add_file_names(clues, scores)
     weighted = _spread({piece: score * _weight(piece, clues) for piece, score in scores.items()})
     return {piece: weighted[piece] for piece in _best_first(weighted)}
@@ -90,12 +94,12 @@ def _add_places(index: Index, clues: Clues, scores: Scores) -> None:
                 scores[piece] += IN_A_TRACEBACK
 
 
-def _add_what_they_use(index: Index, scores: Scores, text_of: Callable[[Piece], str]) -> None:
+def _add_what_they_use(index: Index, scores: Scores, texts_of: TextsOf) -> None:
     """A brief names the function that the user called, and the fault is often in one that it calls."""
     callers = [piece for piece in _best_first(scores) if language_of(piece.path)][:CALLERS_FOLLOWED]
     gains: Scores = defaultdict(float)
-    for caller in callers:
-        used = " ".join(re.findall(r"(?<!\w)(?:\w+(?=\()|_?[A-Z][A-Z_]{2,}\b|_\w+)", text_of(caller)))
+    for caller, text in zip(callers, texts_of(callers), strict=True):
+        used = " ".join(re.findall(r"(?<!\w)(?:\w+(?=\()|_?[A-Z][A-Z_]{2,}\b|_\w+)", text))
         for name in identifiers(used)[:MAX_NAMES_FOLLOWED]:
             found = [each for each in index.named(name) if each.name == name != caller.name and each.kind != "part"]
             found = [each for each in found if each.path == caller.path] or found
@@ -104,6 +108,15 @@ def _add_what_they_use(index: Index, scores: Scores, text_of: Callable[[Piece], 
                 gains[piece] = max(gains[piece], USED_BY_A_MATCH * scores[caller] / len(found))
     for piece, gain in gains.items():
         scores[piece] += gain
+
+
+def _add_recent_work(index: Index, recent: Sequence[str], scores: Scores) -> None:
+    """A vague brief is most often about what its writer was last working on."""
+    sources = [path for path in recent if language_of(path) and not is_test_file(path)]
+    for at, path in enumerate(sources[:RECENT_FILES], 1):
+        if pieces := index.inside(path):
+            best = max(pieces, key=lambda piece: (scores.get(piece, 0), piece.kind == "function"))
+            scores[best] += LAST_WORKED_ON / at**0.5
 
 
 def _add_file_names(clues: Clues, scores: Scores) -> None:
@@ -131,10 +144,10 @@ def _spread(scores: Scores) -> Scores:
 
 
 def _weight(piece: Piece, clues: Clues) -> float:
-    """Prose and examples repeat a brief's words more than the code does that has to change."""
+    """Prose, examples and type stubs repeat a brief's words more than the code that has to change."""
     if piece.path in clues.files:
         return 1
-    if is_test_file(piece.path) or piece.path.lower().endswith(_PROSE) or _SIDELINE.search(piece.path):
+    if is_test_file(piece.path) or piece.path.lower().endswith(_WITHOUT_LOGIC) or _SIDELINE.search(piece.path):
         return 0.5
     is_only_a_name = piece.kind != "function" and piece.stop - piece.start < 7  # these match too easily
     return 0.7 if is_only_a_name or (language_of(piece.path) and not piece.name) else 1

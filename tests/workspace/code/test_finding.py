@@ -93,6 +93,15 @@ def test_only_files_that_changed_are_indexed_again(tmp_path):
     assert (find(tmp_path, "apple berry").files, find(tmp_path, "apricot").files) == ([], ["a.py"])
 
 
+def test_a_vague_brief_opens_with_what_was_last_worked_on(studio):
+    studio.write({f"{name}.py": f"def {name}():\n    return 0\n" for name in ("apple", "berry", "cherry")})
+    commit_all(studio.project.parent)
+    studio.write({"berry.py": "def berry():\n    return 1\n"})
+    git(studio.project, "commit", "-qam", "next")
+    studio.run(brief="Simplify it.")
+    assert [name for name in ("apple", "berry") if f"def {name}" in studio.server.requests[0].prompt] == ["berry"]
+
+
 def test_a_damaged_index_costs_one_run_its_opening_and_is_then_built_again(studio):
     def opening():
         assert studio.run(studio.server.script).verified
