@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -51,10 +50,11 @@ def test_a_direct_thread_streams_an_answer(dev3d):
     assert turn["text"] and turn["text"] in "".join(pieces)
 
 
-def test_a_solo_run_makes_a_real_call_and_ends_truthfully(live, dev3d, project):
-    brief = "Use the tool read_file on the path calc.py, then make add return a + b."
+def test_a_solo_run_makes_a_real_call_and_ends_truthfully(dev3d, project):
+    brief = "Make add return a + b."
     finished = dev3d("run", brief, "--pipeline", "solo", "--check", CHECK, "--approve", "all")
-    assert events_of(finished, "tool.finished")
+    assert BUGGY in events_of(finished, "turn.started")[0]["prompt"]
+    assert events_of(finished, "model.replied")[0]["text"]
 
     last = json.loads(finished.stdout.splitlines()[-1])
     diff = subprocess.run([DEV3D, "diff", last["run_id"]], capture_output=True, text=True).stdout
@@ -64,7 +64,9 @@ def test_a_solo_run_makes_a_real_call_and_ends_truthfully(live, dev3d, project):
     assert (last["status"], last["verified"], finished.returncode) == truthful
     assert (project / "calc.py").read_text() == BUGGY
 
-    if live.kind == "llamacpp":  # Ollama does not report its cache
-        replies = events_of(finished, "model.replied")
-        first, second = next(pair for pair in pairwise(replies) if pair[0]["turn_id"] == pair[1]["turn_id"])
-        assert second["usage"]["cached_tokens"] >= 0.8 * first["usage"]["input_tokens"]
+
+@pytest.mark.parametrize("live", ["llamacpp"], indirect=True)  # Ollama does not report its cache
+def test_a_conversation_hits_the_servers_cache(dev3d):
+    first = events_of(dev3d("ask", "ceo", "Hello!"), "model.replied")[-1]
+    second = events_of(dev3d("ask", "ceo", "Thank you."), "model.replied")[0]
+    assert second["usage"]["cached_tokens"] >= 0.8 * first["usage"]["input_tokens"]

@@ -20,7 +20,8 @@ def dev3d(attempt):
     home.mkdir()
     (home / "config.toml").write_text(tomlkit.dumps(settings))
     env = attempt.environment(DEV3D_HOME=str(home))
-    status = attempt.run([DEV3D, "run", attempt.brief, "--json"], env)
+    # Without `--model`, whichever model the server has loaded would do the work.
+    status = attempt.run([DEV3D, "run", attempt.brief, "--model", f"box/{server.model}", "--json"], env)
     if status is None:
         return "stopped"
     finished = _finished(attempt.output)
