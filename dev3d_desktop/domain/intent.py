@@ -33,6 +33,9 @@ _ASKS = re.compile(
 )
 _IS_AN_ORDER = re.compile(rf"{_POLITE}(do|show|list|give|have)\b(?! (me|us|i|we|you|all|every)\b)")
 _ASKS_WITHOUT_SPACES = re.compile("什么|为什么|怎么|如何|哪|解释|なぜ|どこ|何|どう|説明")
+_REMOVAL = re.compile(
+    r"(?i)\b(remov|delet|drop|shorten|trim|clean|tidy|simplif|rewrit|unused|duplicat|get rid|take out)"
+)
 _WORDING = re.compile(
     r"(?i)\b(docs?|\w*doc(string|ument)\w*|jsdoc|comment\w*|typos?|\w*spel[lt]\w*|reformat\w*|formatting|indent\w*"
     r"|whitespace|licen[cs]e|todos?|lint\w*|noqa|wording|style)\b"
@@ -52,6 +55,10 @@ def asks_for_a_change(brief: str) -> bool:
 
 def asks_for_something_new(brief: str) -> bool:
     return any(_ASKS_FOR_SOMETHING_NEW.search(each) for each in _sentences(brief))
+
+
+def asks_for_a_removal(text: str) -> bool:
+    return bool(_REMOVAL.search(text[:MAX_CHARS_READ]))
 
 
 def is_question(brief: str) -> bool:

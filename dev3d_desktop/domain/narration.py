@@ -37,7 +37,7 @@ def window_use(turn: TurnState) -> str:
     """How full the context window was at the newest reply."""
     if not turn.window:
         return ""
-    return f"{min(1, turn.window_used / turn.window):.0%} of {turn.window:,} tokens"
+    return f"{min(1, turn.window_used / turn.window):.0%} of its {turn.window:,}-token window"
 
 
 def outcome_label(status: str, verified: bool, answered_only: bool = False) -> str:

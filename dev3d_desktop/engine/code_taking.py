@@ -5,7 +5,7 @@ from functools import cache
 from itertools import pairwise
 
 from dev3d_desktop.domain.chat import ToolCall
-from dev3d_desktop.domain.intent import is_about_wording
+from dev3d_desktop.domain.intent import asks_for_a_removal, is_about_wording
 from dev3d_desktop.domain.turn_state import TurnState
 from dev3d_desktop.engine.job import Job
 from dev3d_desktop.engine.run import Run
@@ -44,6 +44,7 @@ def _calls(run: Run, turn: TurnState, folder: Files, files: list[str], was_asked
     conversation = _conversation(turn)
     used = [str(call.arguments.get("path")) for message in turn.messages for call in message.calls]
     read = cache(lambda path: run.mask(folder.plain_text(path)))
+    users_words = [run.state.brief, *run.state.notes, *(each.follow_up for each in run.state.follow_ups)]
     surroundings = Surroundings(
         files=files,
         read=read,
@@ -51,6 +52,7 @@ def _calls(run: Run, turn: TurnState, folder: Files, files: list[str], was_asked
         shown=_shown_files(conversation, used, files),
         conversation=conversation,
         wording_counts=bool(turn.started.follows or run.state.notes) or is_about_wording(run.state.brief),
+        may_remove=any(map(asks_for_a_removal, users_words)),
     )
     try:
         texts = place(blocks, surroundings)

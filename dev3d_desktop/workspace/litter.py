@@ -34,7 +34,8 @@ def new_files(trees: Trees, root: Path, index: Path) -> list[str]:
     if folders := tuple({path.rpartition("/")[0] + "/" for path in own}):
         found = untracked_files(trees, root, [each for each in LITTER if each not in _FOLDERS], index)
         files += [path for path in found if path.startswith(folders)]
-    return files
+    environments = tuple(path.removesuffix("pyvenv.cfg") for path in files if path.endswith("/pyvenv.cfg"))
+    return [path for path in files if not path.startswith(environments)]
 
 
 def moved_out_of_sight(trees: Trees, root: Path, index: Path, before: str, gone: Sequence[Change]) -> list[str]:

@@ -91,8 +91,9 @@ def test_a_secret_file_that_comes_after_the_run_began_is_withheld_too(studio, pl
     assert not leaked(all_that_left(studio, state)) + leaked(all_that_left(studio, state), KEY[::-1])
 
 
-def test_the_value_of_an_ignored_secret_file_is_masked_where_it_is_repeated(studio):
-    studio.write({".gitignore": ".env\n", ".env": f"API_KEY={KEY}\n", "debug.txt": f"sent {KEY}\n"})
+@pytest.mark.parametrize("folder", ["", "apps/web/"])
+def test_the_value_of_an_ignored_secret_file_is_masked_where_it_is_repeated(studio, folder):
+    studio.write({f"{folder}.gitignore": ".env\n", f"{folder}.env": f"API_KEY={KEY}\n", "debug.txt": f"sent {KEY}\n"})
     assert outputs(studio.run([call("read_file", path="debug.txt"), FIX, DONE]))[0] == "sent [secret]\n"
 
 

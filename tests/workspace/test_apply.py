@@ -92,7 +92,13 @@ def test_a_renamed_file_and_folder_stay_as_private_as_they_were(studio):
 
 def test_a_new_file_in_a_folder_that_only_looks_like_litter_is_part_of_the_change(studio):
     studio.write({"build/release.sh": "x"})
-    state = studio.run([call("run_shell", command="mkdir dist; echo y | tee build/new.sh dist/out"), FIX, DONE])
+    state = studio.run(
+        [
+            call("run_shell", command="mkdir dist env; echo y | tee build/new.sh dist/out env/pyvenv.cfg env/python"),
+            FIX,
+            DONE,
+        ]
+    )
     assert state.result.files == ("build/new.sh", "calc.py")
 
 

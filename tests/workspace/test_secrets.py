@@ -17,6 +17,7 @@ prod.auto.tfvars .htpasswd kubeconfig .kube/config .aws/credentials secrets/db_p
 ORDINARY_FILES = """
 .env.example .env.local.sample secrets.template.yaml secrets.py secrets/names.py credentials.ts environment.yml
 env.d.ts .envoy keyboard.c id_rsa.pub tokenizer.json docs/secrets.md password_reset.html serviceAccount.ts
+locales/en/credentials.json
 """
 
 
@@ -36,6 +37,11 @@ KEY_FILE=/etc/app/server.key
 IMAGE=registry.example.invalid/team/app:1.22.3
 SESSION_SECRET=keyboard-cat-jumps
 MAIL_PASS=opensesame
+AUTH_PROVIDER=google
+SESSION_DRIVER=database
+JWT_TOKEN_EXPIRY=3600000
+CACHE_KEY_PREFIX=myshop
+SORT_KEY=created
 """
 
 
@@ -50,6 +56,8 @@ def test_only_the_secret_values_of_a_file_count():
         "<server><id>a</id><password>hunter22</password></server>",
         "[db]\r\nPassword = hunter22   # old\r\n",
         "hunter22",
+        "dbPw=hunter22",
+        "env:\n  - name: DB_PASSWORD\n    value: hunter22\n",
     ],
 )
 def test_a_value_is_found_in_any_layout(text):
@@ -68,6 +76,10 @@ def test_a_value_is_found_in_any_layout(text):
 )
 def test_ordinary_text_is_left_alone(text):
     assert Masker(values_in(SETTINGS))(text) == text
+
+
+def test_a_value_that_is_stored_in_base64_is_masked_as_plain_text_too():
+    assert Masker(values_in("password: aHVudGVyLXR3by1iNjQ="))("x: hunter-two-b64") == "x: [secret]"
 
 
 def test_keys_are_known_by_their_shape_and_lines_stay_put():

@@ -55,6 +55,8 @@ def blocks_in(reply: str) -> list[Block]:
         code, label = _labelled(token.content, [tag, *rest, *above[-1:]])
         mentions = tuple(reversed(_PATH_IN_PROSE.findall(" ".join(above[-4:]))))
         closed = stop - start > 1 and lines[stop - 1].lstrip(" \t>").startswith(token.markup)
+        # A block inside it, with a fence as long as its own, has ended it early.
+        closed = closed and not re.search(rf"(?m)^ {{0,3}}{token.markup}", code)
         is_a_command = tag.lower() in _NOT_A_FILE and not label.endswith((f".{tag}", ".sh", ".txt", "file"))
         if code.strip() and not is_a_command:
             blocks.append(Block(code, tag.lower(), label, mentions, closed))

@@ -11,6 +11,8 @@ from dev3d_desktop.workspace.code.languages import Language
 from dev3d_desktop.workspace.code.syntax import Definition, Source, parse, tokens_of
 from dev3d_desktop.workspace.edits import indent_of, lines_of
 
+_EXPORTED = re.compile(r"\s*(?:export (?:default )?|pub(?:\(\w+\))? )")
+_WITHOUT_SELF = ("@staticmethod", "@classmethod")
 _NESTED_IMPORT = re.compile(r"(?m)^[ \t]+(?:from \S+ )?import .*")
 _NOT_A_NAME_BROUGHT = re.compile(
     r"^from \S+|\bfrom ['\"].*|= *require.*|[\w.]+ as |\b(import|use|using|const|let|var)\b"
@@ -58,7 +60,7 @@ class SourceFile:
         return "".join(self.lines[at] for at in definition.lines if at not in definition.docstring)
 
     def rewritten(self, old: Definition, given: Given, *, keep_docstring: bool = False) -> list[str]:
-        """The definition's new lines. Decorators and a docstring that the model did not trouble to copy are kept."""
+        """The definition's new lines. Decorators, `export` and a docstring are kept if the model left them out."""
         new, indent = given.definition, indent_of(self.lines[old.lines.start])
         lines = _indented(given, new.lines, indent)
         if old.docstring and new.docstring.start and (keep_docstring or not new.docstring):
@@ -66,8 +68,12 @@ class SourceFile:
             docstring = self.lines[old.docstring.start : old.docstring.stop]
             docstring[0] = indent_of(lines[at]) + docstring[0].lstrip()
             lines[at : at + len(new.docstring)] = docstring
-        if self.lines[old.lines.start].lstrip().startswith("@") and not lines[0].lstrip().startswith("@"):
-            lines[:0] = self._decorators(old)
+        heading = self.lines[old.lines.start]
+        if (exported := _EXPORTED.match(heading)) and not _EXPORTED.match(lines[0]) and "@" not in lines[0]:
+            lines[0] = exported[0] + lines[0].lstrip()
+        if heading.lstrip().startswith("@") and not lines[0].lstrip().startswith("@"):
+            takes_self = re.search(r"\(\s*self\b", lines[0])
+            lines[:0] = [each for each in self._decorators(old) if not (takes_self and each.strip() in _WITHOUT_SELF)]
         return lines
 
     def replace(self, old: Definition, given: Given, *, keep_docstring: bool) -> None:

@@ -40,6 +40,8 @@ class Surroundings:
     conversation: str
     wording_counts: bool = True
     """False passes over a definition in which only comments, docstrings or layout differ."""
+    may_remove: bool = False
+    """Whether the user asked for something to go. If not, a data file that comes back shorter is only a part."""
 
 
 def place(blocks: Sequence[Block], surroundings: Surroundings) -> dict[str, str]:
@@ -60,7 +62,10 @@ class _Placing:
     def of(self, blocks: Sequence[Block]) -> dict[str, str]:
         for block in blocks:
             if not block.closed:
-                raise ToolError("The code block has no end, so nothing was changed. Send it again, whole.")
+                raise ToolError(
+                    "The code block has no end, so nothing was changed. Send it again, whole. "
+                    "If it holds other code blocks, give it a longer fence."
+                )
             if not block.is_diff:
                 self._take(block)
         if not self._found_code:
@@ -145,7 +150,8 @@ class _Placing:
             return
         self._require_seen(path, old, path)
         _refuse_gaps(old, code)
-        if 2 * len(lines_of(code)) < len(lines_of(old)):
+        least_share = 0.5 if self._around.may_remove or language_of(path) else 1
+        if _filled_lines(code) < least_share * _filled_lines(old):
             raise ToolError(f"Nothing was changed, because that is only a part of {path}. Send the whole file.")
         self._claim(path, "", code)
         self._texts[path] = code
@@ -330,6 +336,10 @@ def _snippet(code: str, language: Language) -> tuple[list[str], Source]:
             indented = [f"  {line}" for line in lines] if not code[:1].isspace() else lines
             return ["\n", *indented, "\n"], Source(broken=False, definitions=members)
     return lines, source
+
+
+def _filled_lines(text: str) -> int:
+    return sum(bool(line.strip()) for line in text.splitlines())
 
 
 def _is_method(given: Given) -> bool:

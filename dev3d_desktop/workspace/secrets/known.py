@@ -1,7 +1,7 @@
 """The secrets of one project: the files that hold them, wherever those are moved, and a mask for their values."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from dev3d_desktop.workspace.secrets.values import MIN_LENGTH, values_in
 from dev3d_desktop.workspace.trees import Trees
 
 MAX_BYTES_READ = 2_000_000
+IGNORED_FILES_DEPTH = 2
+"""Ignored secret files are looked for this many folders down, as in `apps/web/.env`."""
 
 
 class Secrets:
@@ -24,10 +26,11 @@ class Secrets:
         self._moved: set[str] = set()
 
     @classmethod
-    def of(cls, project: Path, trees: Trees, snapshots: Mapping[str, Iterable[str]], grants: Grants) -> "Secrets":
+    def of(cls, project: Path, trees: Trees, snapshots: Mapping[str, Sequence[str]], grants: Grants) -> "Secrets":
         """`snapshots` gives each tree's files. Ignored files count too: their values may be repeated elsewhere."""
         contents: dict[str, bytes] = {}
         stored = []
+        folders = {""}
         for tree, files in snapshots.items():
             named = list(filter(is_secret, files))
             places = [*named, *_linked_to(project, named)]
@@ -36,8 +39,8 @@ class Secrets:
                     contents[place] = content
                     stored.append(content[:MAX_BYTES_READ])
             stored += [_read(project / place) for place in named]
-        at_the_top = [each.name for each in project.glob("*") if is_secret(each.name)]
-        stored += [_read(project / place) for place in (*at_the_top, *grants.files)]
+            folders.update(file.rpartition("/")[0] for file in files if file.count("/") <= IGNORED_FILES_DEPTH)
+        stored += [_read(project / place) for place in (*_secret_files_in(project, folders), *grants.files)]
         # Commands' output loses its NULs too, which would make the text of a UTF-16 file readable.
         texts = [content.replace(b"\0", b"").decode("utf-8-sig", "ignore") for content in set(stored)]
         granted = {name: os.environ[name] for name in grants.env if name in os.environ}
@@ -61,6 +64,12 @@ class Secrets:
                 for name in self._names.intersection(names)
             }
         return [place for place in set(self.places) if (copy / place).is_file()]
+
+
+def _secret_files_in(project: Path, folders: Iterable[str]) -> Iterator[str]:
+    for folder in folders:
+        with suppress(OSError), os.scandir(project / folder) as entries:
+            yield from filter(is_secret, (f"{folder}/{entry.name}".removeprefix("/") for entry in entries))
 
 
 def _linked_to(project: Path, places: Iterable[str]) -> list[str]:

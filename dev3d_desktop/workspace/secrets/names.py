@@ -24,6 +24,7 @@ _CLUE = re.compile(
 _LEFT_BY_AN_EDITOR = r"(?:~|#| copy(?: \d+)?|\.(?:bak|backup|old|orig|save|swp))*"
 _SECRET_NAME = re.compile(rf"#?(?:{'|'.join(_NAMES)}){_LEFT_BY_AN_EDITOR}")
 _MEANT_TO_BE_READ = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|dist|schema|md|pub)(?:$|[._-])")
+_TRANSLATIONS = re.compile(r"(?:^|/)(?:locales?|i18n|lang|translations)/.*\.(?:json|ya?ml|xml|properties)$")
 _IN_A_SECRET_FOLDER = re.compile(rf"(?:^|/)(?:\.(?:ssh|aws|gnupg|kube|secrets)/.*|secrets/[^./]+{_DATA}?)$")
 
 
@@ -33,4 +34,4 @@ def is_secret(path: str) -> bool:
         return False
     name = lowered.rpartition("/")[2].strip()
     is_so_called = _SECRET_NAME.fullmatch(name) or _IN_A_SECRET_FOLDER.search(lowered)
-    return bool(is_so_called) and not _MEANT_TO_BE_READ.search(name)
+    return bool(is_so_called) and not _MEANT_TO_BE_READ.search(name) and not _TRANSLATIONS.search(lowered)

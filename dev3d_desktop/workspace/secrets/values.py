@@ -1,5 +1,6 @@
 """Picks out of a secret file the values that are secret, as against hosts, ports and other plain settings."""
 
+import base64
 import re
 from collections.abc import Iterator
 
@@ -11,8 +12,13 @@ _QUOTED = r"\"((?:[^\"\\\n]|\\.)*)\"|'([^'\n]*)'"
 _PAIR = re.compile(rf"(?<![\w.-])([\w.-]+)[\"']?[ \t]*[=:][ \t]*+(?={_QUOTED}|(?![\[{{])([^\n]{{0,300}}))")
 _SPACED_PAIR = re.compile(r"(?i)\b(password|token)[ \t]+(\S+)")
 _ELEMENT = re.compile(r"<(\w+)>([^<\n]*)</")
-_SECRET_KEY = re.compile(r"(?i)pass|pwd|secret|token|key|auth|cred|private|salt|pepper|sign|cookie|session|pin\b")
-_PLAIN_KEY = re.compile(r"(?i)(?:url|uri|file|path|dir|host|domain|name|user|type|method|algorithm|engine|region)$")
+_NAME_AND_VALUE = re.compile(r"name\W{1,4}([\w.-]+)\W+value\W? ?: *[\"']?([^\n\"']*)")  # as in Kubernetes
+# How a setting's name ends says what it holds: AUTH_TOKEN is a secret, and TOKEN_EXPIRY is not.
+_SECRET_NAME = re.compile(
+    r"(?:passw(?:or)?d|passphrase|secret|token|credentials?|(?:^|_)(?:\w{0,4}pass|pwd?|auth|salt|pepper|pin)"
+    r"|(?:api|app|secret|private|access|master|signing|encryption|license)_?key)"
+    r"(?:_(?:base|hash|value|dev|prod|production|staging|test|live|\d+))?\d*$"
+)
 _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^@\s]+)@")
 _RUN = re.compile(r"[\w+/=$-]{16,}")
 _LAST_FIELD = re.compile(r"(?m)^[^\s:=\"']+(?::[^\s:]*){3}:(\S+)$")  # as in .pgpass
@@ -30,8 +36,8 @@ def values_in(text: str) -> set[str]:
     secret.update(filter(looks_random, _RUN.findall(re.sub(r"\\n|=(?=\w)|://[^/\s]*/", " ", text))))
     plain: set[str] = set()
     for key, value in _pairs(text):
-        is_secret = _SECRET_KEY.search(key) and not _PLAIN_KEY.search(key) and "://" not in value
-        (secret if is_secret else plain).update(value.split("\\n"))
+        (secret if _is_secret_setting(key, value) else plain).update(value.split("\\n"))
+    secret.update([decoded for value in secret if (decoded := _from_base64(value))])
     # A password that is also the user's or the database's name would be masked all over.
     words = _STOCK | {value.lower() for value in plain if value.isalpha()}
     real = {value for value in secret if not value.startswith(("-----", "${", "{{"))}
@@ -45,8 +51,24 @@ def looks_random(text: str) -> bool:
     return switches >= 4 or (switches >= 1 and longest >= MIN_RANDOM_LENGTH)
 
 
+def _is_secret_setting(key: str, value: str) -> bool:
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", key).lower()
+    is_some_other_key = name.endswith("key") and re.search(r"\d", value) and re.search(r"[a-zA-Z]", value)
+    return bool(_SECRET_NAME.search(name) or is_some_other_key) and "://" not in value
+
+
+def _from_base64(value: str) -> str:
+    """Empty unless it hides plain text."""
+    try:
+        text = base64.b64decode(value, validate=True).decode("ascii").strip()
+    except ValueError:
+        return ""
+    return text if text.isprintable() else ""
+
+
 def _pairs(text: str) -> Iterator[tuple[str, str]]:
     for key, double, single, bare in _PAIR.findall(text):
         yield key, double or single or re.sub(r"\s#.*", "", bare).strip().rstrip(",")
     yield from _SPACED_PAIR.findall(text)
     yield from _ELEMENT.findall(text)
+    yield from _NAME_AND_VALUE.findall(text)

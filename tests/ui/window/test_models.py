@@ -29,7 +29,7 @@ async def test_with_nothing_loaded_the_window_asks_once_which_model_to_load(home
         await user.chooses("Model", "box/gemma", await user.dialog("Which model"))
         await user.finishes("Load it and start")
         await user.sees_the_run("Done, verified")
-        await user.reads(user.interior.run.transcript, "25% of 16,384 tokens")
+        await user.reads(user.interior.run.transcript, "25% of its 16,384-token window")
         await user.reads(user.interior.run.transcript, "editing calc.py")
         server.loaded.clear()
         await user.starts("Fix add again")

@@ -143,9 +143,28 @@ def test_a_new_file_needs_its_path():
     assert placed(block("a: 1\n", "conf.yml", "yaml")) == {"conf.yml": "a: 1\n"}
 
 
-def test_a_scrap_of_a_data_file_does_not_replace_it():
+def test_a_data_file_shrinks_only_if_the_user_asked_for_a_removal():
+    reply, files = block("a: 2\nb: 1\nc: 1\n", "conf.yml", "yaml"), {"conf.yml": "a: 1\nb: 1\nc: 1\nd: 1\n"}
     with pytest.raises(ToolError, match="only a part"):
-        placed(block("a: 2\n", "conf.yml", "yaml"), {"conf.yml": "a: 1\nb: 1\nc: 1\nd: 1\n"})
+        placed(reply, files)
+    assert placed(reply, files, may_remove=True) == {"conf.yml": "a: 2\nb: 1\nc: 1\n"}
+
+
+def test_a_block_that_holds_another_needs_a_longer_fence():
+    readme = "# Use\n\n```sh\nmake\n```\n\nMore.\n"
+    with pytest.raises(ToolError, match="longer fence"):
+        placed(block(readme, "README.md", "markdown"))
+    assert placed(f"README.md\n````markdown\n{readme}````") == {"README.md": readme}
+
+
+def test_an_export_is_kept_and_a_decorator_that_no_longer_fits_is_not():
+    function = "function f() {\n  return 1;\n}\n"
+    files = {"a.js": f"export {function.replace('1', '0')}"}
+    assert placed(block(function, tag="js"), files) == {"a.js": f"export {function}"}
+    method = "class A:\n    def f(self):\n        return self\n"
+    assert placed(block(method), {"a.py": "class A:\n    @staticmethod\n    def f():\n        pass\n"}) == {
+        "a.py": method
+    }
 
 
 SUBTRACTS = {
