@@ -42,7 +42,7 @@ def test_models_reports_the_true_window(live, dev3d):
 
 
 def test_a_direct_thread_streams_an_answer(dev3d):
-    finished = dev3d("ask", "ceo", "Hello! How are you?")
+    finished = dev3d("ask", "ceo", "Explain in a few sentences what calc.py does.")
     pieces = [event["text"] for event in events_of(finished, "streamed") if event["kind"] == "text"]
     (turn,) = events_of(finished, "turn.finished")
     assert (finished.returncode, turn["status"]) == (0, "done")
