@@ -145,7 +145,9 @@ class Changes:
 
     async def _move(self, run: Run, intent: ev.ChangeMoved) -> None:
         changes = await asyncio.to_thread(run.trees.changes, intent.before, intent.after)
-        intent = intent.model_copy(update={"found": await asyncio.to_thread(attributes_at, run.project.root, changes)})
+        renames = await asyncio.to_thread(run.trees.renames, run.state.base, run.state.head)
+        found = await asyncio.to_thread(attributes_at, run.project.root, changes, renames)
+        intent = intent.model_copy(update={"found": found})
         await run.record(intent)
         await asyncio.shield(self._write(run, intent, fresh=True))
 

@@ -19,16 +19,20 @@ class NotWritten(UserError):
     """The folder is as it was."""
 
 
-def attributes_at(project: Path, changes: Sequence[Change]) -> dict[str, Attributes]:
-    """Of all that the changes could replace or remove, folders included. Git records none of this."""
+def attributes_at(project: Path, changes: Sequence[Change], renames: Mapping[str, str]) -> dict[str, Attributes]:
+    """Of all that the changes could replace or remove, folders included. Git records none of this.
+
+    A new name in `renames` gets those of the old one, even if that is not among the changes.
+    """
     places = {place for change in changes for place in (Path(change.path), *Path(change.path).parents[:-1])}
     for change in changes:
         if not (project / change.path).is_symlink():
             places.update(Path(folder).relative_to(project) for folder, _, _ in os.walk(project / change.path))
     found = {}
     for place in sorted(places):
+        source = place if os.path.lexists(project / place) else renames.get(place.as_posix(), place)
         with suppress(OSError):
-            found[printable(place.as_posix())] = _attributes(project / place)
+            found[printable(place.as_posix())] = _attributes(project / source)
     return found
 
 
@@ -121,7 +125,7 @@ class Writer:
     def _wanted(self, change: Change, found: Mapping[str, Attributes]) -> Attributes | None:
         earlier = self._earlier.get(printable(change.path))
         if change.kind == "added":
-            return earlier or found.get(printable(self._renamed_from.get(change.path, "")))
+            return earlier or found.get(printable(self._renamed_from.get(change.path, change.path)))
         return earlier if earlier and change.old_mode != change.new_mode else _attributes(self._project / change.path)
 
     def _put(self, path: str, staged: Path, found: Mapping[str, Attributes]) -> None:

@@ -90,6 +90,13 @@ def test_a_renamed_file_and_folder_stay_as_private_as_they_were(studio):
     assert [(studio.project / each).stat().st_mode & 0o777 for each in ("vault", "vault/db.cfg")] == [0o700, 0o600]
 
 
+def test_the_new_half_of_a_rename_is_as_private_when_it_is_applied_alone(studio):
+    studio.write({"old.cfg": lines("db")})
+    (studio.project / "old.cfg").chmod(0o600)
+    studio.change("apply", studio.run([call("run_shell", command="mv old.cfg new.cfg"), FIX, DONE]), ["new.cfg"])
+    assert (studio.project / "new.cfg").stat().st_mode & 0o777 == 0o600
+
+
 def test_a_new_file_in_a_folder_that_only_looks_like_litter_is_part_of_the_change(studio):
     studio.write({"build/release.sh": "x"})
     state = studio.run(
