@@ -9,35 +9,24 @@ from pathlib import Path
 
 import click
 
+from dev3d_desktop.cli import changes, extensions, launcher, memory, queries, runs
 from dev3d_desktop.cli.environment import adopt_login_path, keep_bundle_from_children
+from dev3d_desktop.cli.preflight import check_desktop
 from dev3d_desktop.cli.terminal import FOLDER, USAGE, warn
 from dev3d_desktop.domain.errors import UserError
 
 
-class _CommandsOnDemand(click.Group):
-    """Opening the window loads none of them."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        self._load()
-        return super().list_commands(ctx)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        self._load()
-        return super().get_command(ctx, cmd_name)
-
-    def _load(self) -> None:
-        from dev3d_desktop.cli import changing, extending, inspecting, launcher, remembering, working
-
-        for module in (working, changing, inspecting):
-            for command in vars(module).values():
-                if isinstance(command, click.Command):
-                    self.add_command(command)
-        for group in (extending.extensions, remembering.memory, launcher.desktop):
-            self.add_command(group)
-
-
 @click.group(
-    cls=_CommandsOnDemand, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[
+        *runs.COMMANDS,
+        *changes.COMMANDS,
+        *queries.COMMANDS,
+        extensions.extensions,
+        memory.memory,
+        launcher.desktop,
+    ],
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.option("--project", type=FOLDER, help="The folder to open in the window. [default: the last one]")
 @click.option("--demo", is_flag=True, help="Open the window on the demo, which needs no model.")
@@ -53,12 +42,10 @@ def dev3d(context: click.Context, project: Path | None, demo: bool) -> int | Non
             raise click.UsageError(f"Put {'--demo' if demo else '--project'} after `{context.invoked_subcommand}`.")
         return None
     gc.disable()  # the window collects on a schedule of its own, and loading leaves no garbage to find
-    from dev3d_desktop.cli.preflight import check_desktop
-
     check_desktop()
     if not (sys.stdin and sys.stdin.isatty()):
         threading.Thread(target=adopt_login_path, daemon=True).start()
-    from dev3d_desktop.ui.main import run_window
+    from dev3d_desktop.ui.main import run_window  # a command in a terminal never loads Qt
 
     return run_window(project, demo)
 

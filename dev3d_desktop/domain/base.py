@@ -12,7 +12,7 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
 
 
-class Edited(Frozen):
+class UserInput(Frozen):
     """Data that people type: a misspelt key is an error, never a setting that silently does nothing."""
 
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)

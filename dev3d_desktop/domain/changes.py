@@ -27,6 +27,15 @@ class Conflict(UserError):
         self.update_helps = update_helps
 
 
+class NeedsApproval(UserError):
+    """A command did nothing, because the user must first allow `subject`. The view asks, and gives it again."""
+
+    def __init__(self, title: str, subject: str) -> None:
+        super().__init__(f"{title}: {subject}")
+        self.title = title
+        self.subject = subject
+
+
 @dataclass(frozen=True)
 class Applied:
     files: tuple[str, ...]

@@ -51,8 +51,8 @@ class ChatRequest(Frozen):
     """Ends a reply that repeats itself, or whose thinking has gone on for long."""
     sampling: dict[str, float] = {}
     """The user's own settings for the model. Its provider fills them in."""
-    turn_id: str = ""
-    """Never sent to a server. The demo finds its lines by it."""
+    cue: tuple[str, int] = ("", 0)
+    """Never sent to a server. It names the turn and counts its replies, so that the demo can find its lines."""
 
 
 class Usage(Frozen):

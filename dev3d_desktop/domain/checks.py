@@ -5,10 +5,10 @@ from pathlib import PurePosixPath
 
 from pydantic import Field, field_validator
 
-from dev3d_desktop.domain.base import Edited, Frozen
+from dev3d_desktop.domain.base import Frozen, UserInput
 
 
-class Check(Edited):
+class Check(UserInput):
     command: str = Field(min_length=1)
     folder: str = ""
     """Where it runs, relative to the project."""
@@ -39,6 +39,22 @@ class CheckResult(Frozen):
     """If the check could not start: the likely cause and cure."""
     timed_out: bool = False
     flaky: bool = False
+
+
+class Verdict(Frozen):
+    """What the checks showed about one tree. A model's word is no part of it."""
+
+    changed: tuple[str, ...] = ()
+    acceptable: bool = False
+    """Something changed, and nothing fails that is this run's to fix."""
+    verified: bool = False
+    was_checked: bool = False
+    summary: str = ""
+    altered: tuple[str, ...] = ()
+    altered_checks: tuple[str, ...] = ()
+    failure_output: str = ""
+    new_failures: tuple[str, ...] = ()
+    old_failures: tuple[str, ...] = ()
 
 
 def covering(checks: Sequence[Check], file: str) -> list[Check]:

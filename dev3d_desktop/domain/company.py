@@ -5,9 +5,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from dev3d_desktop.domain.base import AnyCase, Edited
+from dev3d_desktop.domain.base import AnyCase, UserInput
 from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.routes import Policy
+from dev3d_desktop.domain.stages import STAGES, StageKind
 
 Status = Literal["offline", "idle", "thinking", "working", "talking", "blocked", "error"]
 
@@ -30,21 +31,12 @@ STATUS_COLOURS: dict[Status, str] = {
     "error": "#f87171",
 }
 
-StageKind = Annotated[
-    Literal[
-        "intake", "plan", "research", "debate", "workshop", "design",
-        "architect", "build", "integrate", "review", "test", "report",
-    ],
-    AnyCase,
-]  # fmt: skip
-TurnKind = StageKind | Literal["chat"]
-
 Seniority = Annotated[Literal["engineer", "lead", "executive"], AnyCase]
 Grant = Annotated[Literal["write", "shell", "fetch"], AnyCase]
 Id = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$"), AnyCase]
 
 
-class Role(Edited):
+class Role(UserInput):
     id: Id
     name: str = Field(min_length=1)
     title: str
@@ -59,7 +51,7 @@ class Role(Edited):
     policy: Policy
 
 
-class Company(Edited):
+class Company(UserInput):
     version: Literal[1] = 1
     roles: tuple[Role, ...] = Field(min_length=1, max_length=1000)
 
@@ -93,7 +85,7 @@ class Company(Edited):
         return found[0]
 
 
-class Stage(Edited):
+class Stage(UserInput):
     kind: StageKind
     owners: tuple[Id, ...] = Field(min_length=1)
     """The first owner leads: facilitates a meeting, or builds when nobody assigned tasks."""
@@ -101,11 +93,7 @@ class Stage(Edited):
     rounds: int = Field(default=2, ge=1, le=10)
 
 
-_NEEDS_EARLIER: dict[str, str] = {"integrate": "build", "review": "build", "test": "build"}
-_NEEDS_LATER: dict[str, tuple[str, ...]] = {"architect": ("build", "integrate")}
-
-
-class Pipeline(Edited):
+class Pipeline(UserInput):
     version: Literal[1] = 1
     id: Id
     description: str
@@ -119,22 +107,8 @@ class Pipeline(Edited):
         if self.choices and kinds != ["intake"]:
             raise ValueError("a pipeline with choices has one stage, intake")
         for at, stage in enumerate(self.stages):
-            where = f"stage {at + 1} ({stage.kind})"
-            if stage.kind in kinds[:at]:
-                raise ValueError(f"{where}: the pipeline already has this stage")
-            if (earlier := _NEEDS_EARLIER.get(stage.kind)) and earlier not in kinds[:at]:
-                raise ValueError(f"{where}: needs a {earlier} stage before it")
-            for later in _NEEDS_LATER.get(stage.kind, ()):
-                if later not in kinds[at:]:
-                    raise ValueError(f"{where}: needs a {later} stage after it")
-            if stage.kind == "integrate" and kinds[at - 1] != "build":
-                raise ValueError(f"{where}: must come straight after build")
-            if stage.kind == "report" and at != len(kinds) - 1:
-                raise ValueError(f"{where}: must be the last stage")
-            if stage.kind in ("debate", "workshop") and len(set(stage.owners)) < 2:
-                raise ValueError(f"{where}: a meeting needs at least two owners")
-            if stage.optional and stage.kind in ("architect", "build", "integrate"):
-                raise ValueError(f"{where}: cannot be optional, because the change depends on it")
+            if fault := _fault_of(stage, earlier=kinds[:at], later=kinds[at + 1 :]):
+                raise ValueError(f"stage {at + 1} ({stage.kind}): {fault}")
         return self
 
     def stage(self, kind: StageKind) -> Stage | None:
@@ -146,6 +120,26 @@ class Pipeline(Edited):
             for owner in stage.owners:
                 if owner not in company.by_id:
                     return f"its {stage.kind} stage needs the role '{owner}', which this floor does not have"
-                if stage.kind in ("build", "integrate", "test") and "write" not in company.by_id[owner].grants:
+                if STAGES[stage.kind].writes_files and "write" not in company.by_id[owner].grants:
                     return f"its {stage.kind} stage needs '{owner}' to have the write grant"
         return ""
+
+
+def _fault_of(stage: Stage, earlier: list[StageKind], later: list[StageKind]) -> str:
+    """Why the stage cannot stand between these others, or empty."""
+    facts = STAGES[stage.kind]
+    if stage.kind in earlier:
+        return "the pipeline already has this stage"
+    if facts.needs_earlier and facts.needs_earlier not in earlier:
+        return f"needs a {facts.needs_earlier} stage before it"
+    if missing := [kind for kind in facts.needs_later if kind not in later]:
+        return f"needs a {missing[0]} stage after it"
+    if facts.must_follow_at_once and earlier[-1] != facts.needs_earlier:
+        return f"must come straight after {facts.needs_earlier}"
+    if facts.must_be_last and later:
+        return "must be the last stage"
+    if facts.is_meeting and len(set(stage.owners)) < 2:
+        return "a meeting needs at least two owners"
+    if stage.optional and not facts.can_be_optional:
+        return "cannot be optional, because the change depends on it"
+    return ""

@@ -1,4 +1,4 @@
-"""Apart from `base`, so that code which runs before the window's first frame need not load pydantic."""
+"""The error that every layer may raise for the user to see."""
 
 
 class UserError(Exception):

@@ -1,18 +1,23 @@
-"""Everything that happens, as types. The log stores `Event`s; `Live` ones are only shown."""
+"""Everything that happens, as types. The log stores `Event`s; `Live` ones are only shown.
+
+A stored event must stay readable. A new field with a default needs nothing more, nor does retiring a field. Any other
+change needs a new format: see `store/event_log.py`.
+"""
 
 import time
-from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from dev3d_desktop.domain.base import Frozen
 from dev3d_desktop.domain.chat import Progress, ToolCall, Usage
 from dev3d_desktop.domain.checks import Check, CheckResult
-from dev3d_desktop.domain.company import StageKind, TurnKind
+from dev3d_desktop.domain.company import Pipeline
 from dev3d_desktop.domain.remedies import Remedy
 from dev3d_desktop.domain.routes import Basis, Catalog, EditStyle, Route, TaskClass
 from dev3d_desktop.domain.settings import RunOptions
+from dev3d_desktop.domain.stages import StageKind, TurnKind
+from dev3d_desktop.domain.steps import Action, StepResult
 
 RunStatus = Literal["queued", "running", "paused", "done", "failed", "cancelled"]
 NudgeCause = Literal["invalid", "loop", "cut_off", "wrap_up", "steer", "no_answer", "unfinished_thought", "overthought"]
@@ -29,7 +34,6 @@ class Stamped(Frozen):
 
 class InTurn(Stamped):
     turn_id: str
-    """Says where in its run the turn stands, so that a resumed run finds it again."""
     employee: str
 
 
@@ -47,6 +51,19 @@ class RunResumed(Stamped):
     follow_up: str = ""
     onto: str = ""
     """A newer snapshot of the user's files, to move the change onto."""
+
+
+class MessageSent(Stamped):
+    """The user wrote in an employee's direct thread."""
+
+    type: Literal["thread.message"] = "thread.message"
+    project: str
+    employee: str
+    text: str
+    options: RunOptions
+    turn_id: str
+    """The turn that replies."""
+    demo: bool = False
 
 
 class RunSteered(Stamped):
@@ -102,11 +119,20 @@ class ChangeMoved(Stamped):
     """By path, as they were beforehand, so that they can be put back."""
 
 
+class PipelinesStored(Stamped):
+    """The run's own record of its pipeline and of that pipeline's choices, which their files no longer affect."""
+
+    type: Literal["pipelines.stored"] = "pipelines.stored"
+    pipelines: tuple[Pipeline, ...]
+
+
 class PipelineChosen(Stamped):
     type: Literal["pipeline.chosen"] = "pipeline.chosen"
     pipeline: str
     stages: tuple[StageKind, ...]
     reason: str = ""
+    may_be_question: bool = False
+    """Intake read the brief as a question, so an engineer who changes nothing has answered it."""
 
 
 class StageStarted(Stamped):
@@ -119,6 +145,28 @@ class StageFinished(Stamped):
     stage: StageKind
     status: Literal["done", "skipped", "failed"]
     note: str = ""
+
+
+class StepStarted(Stamped):
+    """The run is to take this step. Until it is finished, resuming goes back into it."""
+
+    type: Literal["step.started"] = "step.started"
+    step: int
+    """Its number, counted from 1."""
+    stage: StageKind | None = None
+    action: Action
+    tree: str
+    """The files that it starts from."""
+    turn_id: str = ""
+
+
+class StepFinished(Stamped):
+    """A step has ended, and is never entered again."""
+
+    type: Literal["step.finished"] = "step.finished"
+    step: int
+    status: Literal["done", "failed", "dropped"]
+    result: StepResult
 
 
 class RoutingDecision(InTurn):
@@ -139,6 +187,8 @@ class TurnStarted(InTurn):
     follows: str = ""
     """The turn whose conversation this one carries on."""
     edits: EditStyle | None = None
+    words_heard: int = 0
+    """How many of the things that the user has said are in its prompt."""
 
 
 class CallReserved(InTurn):
@@ -219,6 +269,8 @@ class TurnNudged(InTurn):
     type: Literal["turn.nudged"] = "turn.nudged"
     cause: NudgeCause
     text: str
+    words_heard: int | None = None
+    """If it passes on the user's words: how many of them the turn has now heard."""
 
 
 class ContextShrunk(InTurn):
@@ -297,14 +349,13 @@ class Answered(Stamped):
 
 class WorkSaved(Stamped):
     type: Literal["work.saved"] = "work.saved"
-    key: str
+    key: Literal["base", "head", "accepted"]
+    """The user's files; the run's, unfinished work included; or those whose edits to tests the user accepted."""
     tree: str
-    conflicts: tuple[str, ...] = ()
 
 
 class LadderPlanned(Stamped):
     type: Literal["ladder.planned"] = "ladder.planned"
-    key: str
     rungs: tuple[str, ...]
     """Empty when the router's own choice goes first."""
     reason: str = ""
@@ -331,8 +382,8 @@ class CheckFinished(Stamped):
 
 
 Event = (
-    RunStarted | RunResumed | RunSteered | Warned | RunFinished | ChangeMoved
-    | PipelineChosen | StageStarted | StageFinished
+    RunStarted | RunResumed | MessageSent | RunSteered | Warned | RunFinished | ChangeMoved
+    | PipelinesStored | PipelineChosen | StageStarted | StageFinished | StepStarted | StepFinished
     | RoutingDecision | TurnStarted | CallReserved | ModelReplied | CodeTaken | ModelFailed
     | ToolStarted | ToolFinished | TurnNudged | ContextShrunk | TurnFinished | TurnJudged
     | MeetingChanged | Speech | HandedOff | Asked | Answered
@@ -359,12 +410,3 @@ class CatalogChanged(Stamped):
 
 
 Live = Streamed | CheckOutput | CatalogChanged
-
-
-@cache
-def _reader() -> TypeAdapter[Event]:
-    return TypeAdapter(Annotated[Event, Field(discriminator="type")])
-
-
-def parse_event(stored: str) -> Event:
-    return _reader().validate_json(stored)

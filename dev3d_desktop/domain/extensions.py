@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from dev3d_desktop.domain.base import Edited
+from dev3d_desktop.domain.base import UserInput
 from dev3d_desktop.domain.company import Id, Pipeline, Role
 from dev3d_desktop.domain.routes import Rule
 from dev3d_desktop.domain.settings import ModelSettings, ProviderSettings
@@ -22,7 +22,7 @@ MAX_FACT_CHARS = 400
 _DISCOVERED_NAMES = ("lmstudio", "ollama", "llamacpp", "vllm")
 
 
-class Manifest(Edited):
+class Manifest(UserInput):
     """A `plugin.toml`."""
 
     version: Literal[1] = 1
@@ -56,7 +56,7 @@ class Manifest(Edited):
         return self
 
 
-class Choices(Edited):
+class Choices(UserInput):
     """The installation's `extensions.toml`. The first three tables say what is on or off."""
 
     version: Literal[1] = 1
@@ -67,7 +67,7 @@ class Choices(Edited):
     """By provider: the plugin and the address that the user accepted."""
 
 
-class FloorChoices(Edited):
+class FloorChoices(UserInput):
     """A floor's `extensions.toml`. It lives outside the project, so that the project can grant nothing."""
 
     version: Literal[1] = 1

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.company import Company, Role, Status
 from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.domain.thread_state import ThreadState
 
 RECENT_TURNS = 20
 
@@ -101,7 +102,7 @@ class FloorState:
     demo: bool = False
     people: dict[str, Person] = field(init=False)
     runs: dict[str, RunState] = field(default_factory=dict)
-    """Runs and direct threads, by id."""
+    threads: dict[str, ThreadState] = field(default_factory=dict)
     run: RunState | None = None
     """The run on show."""
 
@@ -117,17 +118,22 @@ class FloorState:
         if isinstance(event, ev.CheckOutput):
             return
         if not isinstance(event, ev.Streamed):
-            self._apply_to_run(event)
+            self._apply_to_conversation(event)
         if not isinstance(event, ev.InTurn):
             self._apply_to_people(event)
         elif person := self.people.get(event.employee):
             person.apply(event)
 
-    def _apply_to_run(self, event: ev.Event) -> None:
+    def _apply_to_conversation(self, event: ev.Event) -> None:
+        if isinstance(event, ev.MessageSent) or event.run_id in self.threads:
+            if event.run_id not in self.threads:
+                self.threads[event.run_id] = ThreadState(event.run_id)
+            self.threads[event.run_id].apply(event)
+            return
         if event.run_id not in self.runs:
             self.runs[event.run_id] = RunState(event.run_id)
         self.runs[event.run_id].apply(event)
-        if isinstance(event, ev.RunStarted | ev.RunResumed) and not self.runs[event.run_id].is_thread:
+        if isinstance(event, ev.RunStarted | ev.RunResumed):
             self.run = self.runs[event.run_id]
 
     def _apply_to_people(self, event: ev.Event) -> None:

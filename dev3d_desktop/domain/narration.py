@@ -7,6 +7,7 @@ from typing import Literal
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.company import Company
 from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.domain.steps import HandEdit, StepResult
 from dev3d_desktop.domain.turn_state import TurnState
 
 Kind = Literal["work", "talk", "tools", "attention"]
@@ -97,6 +98,8 @@ def _of_run(event: object) -> Told:
     match event:
         case ev.RunStarted():
             return "work", f"{'Demo run' if event.demo else 'Run'} {event.run_id}: {event.brief}", event.brief
+        case ev.MessageSent():
+            return "talk", f"You: {event.text}", event.text
         case ev.RunResumed() if event.follow_up:
             return "talk", f"You: {event.follow_up}", event.follow_up
         case ev.RunResumed():
@@ -128,8 +131,10 @@ def _of_run(event: object) -> Told:
 
 def _of_work(event: object) -> Told:
     match event:
-        case ev.WorkSaved() if event.conflicts:
-            return "attention", f"Merge conflict in {', '.join(event.conflicts)}", "\n".join(event.conflicts)
+        case ev.StepFinished(result=StepResult(conflicts=conflicts)) if conflicts:
+            return "attention", f"Merge conflict in {', '.join(conflicts)}", "\n".join(conflicts)
+        case ev.StepStarted(action=HandEdit()):
+            return "work", "Your edits in the run's copy joined the change", ""
         case ev.LadderPlanned() if event.rungs:
             return "work", event.reason, event.reason
         case ev.CheckChosen():
@@ -170,7 +175,7 @@ def as_markdown(state: RunState, company: Company) -> str:
     parts = {
         "Brief": state.brief,
         "Outcome": f"{label}\n{state.result.summary if state.result else ''}",
-        **{name.capitalize(): artifact.text for name, artifact in state.artifacts.items()},
+        **{name.capitalize(): handoff.text for name, handoff in state.handoffs.items()},
         "Spend": spend_table(state),
         "Transcript": "\n".join(f"{line.who}: {line.text}" if line.who else line.text for line in lines),
     }

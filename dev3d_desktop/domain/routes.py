@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from dev3d_desktop.domain.base import AnyCase, Edited, Frozen
+from dev3d_desktop.domain.base import AnyCase, Frozen, UserInput
 from dev3d_desktop.domain.remedies import Remedy
 
 Tier = Annotated[Literal["nano", "small", "standard", "strong", "max"], AnyCase]
@@ -41,7 +41,7 @@ def tier_above(tier: Tier) -> Tier:
     return TIERS[min(TIERS.index(tier) + 1, len(TIERS) - 1)]
 
 
-class Model(Edited):
+class Model(UserInput):
     """One entry of the catalog. Prices are dollars per million tokens."""
 
     id: str = Field(min_length=1)
@@ -144,7 +144,7 @@ class Catalog(Frozen):
         return next((Remedy(kind="set_prices", subject=name) for name in unpriced), None)
 
 
-class Policy(Edited):
+class Policy(UserInput):
     default_tier: Tier
     min_tier: Tier
     max_tier: Tier
@@ -170,7 +170,7 @@ class Policy(Edited):
         return f"policy bounds {self.min_tier}..{self.max_tier}"
 
 
-class Rule(Edited):
+class Rule(UserInput):
     id: str
     description: str = ""
     task_class: TaskClass | None = None
@@ -180,13 +180,13 @@ class Rule(Edited):
     avoid_model_ids: tuple[str, ...] = ()
 
 
-class Needs(Edited):
+class Needs(UserInput):
     tools: bool = False
     vision: bool = False
     context: int = Field(default=0, ge=0)
 
 
-class Ask(Edited):
+class Ask(UserInput):
     """What a turn asks of the router."""
 
     task_class: TaskClass

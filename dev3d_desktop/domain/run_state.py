@@ -1,64 +1,85 @@
-"""The fold from one run's events to its state. Resuming and every view rest on it."""
+"""The fold from a run's events to where it stands. The engine decides each step from this alone."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeVar, cast
 
 from dev3d_desktop.domain import events as ev
-from dev3d_desktop.domain.company import StageKind
-from dev3d_desktop.domain.settings import RunOptions
-from dev3d_desktop.domain.turn_state import TurnState
+from dev3d_desktop.domain.checks import Verdict
+from dev3d_desktop.domain.company import Pipeline
+from dev3d_desktop.domain.conversation_state import ConversationState, UserWords
+from dev3d_desktop.domain.handoffs import Part
+from dev3d_desktop.domain.stages import STAGES, StageKind
+from dev3d_desktop.domain.steps import Action, BaseAction, Lead, Step
 
 StageStatus = Literal["waiting", "running", "done", "skipped", "failed"]
-THREAD_PREFIX = "thread-"
 SETTLED_MOVES = ("applied", "undone", "branched", "discarded")
+
+Wanted = TypeVar("Wanted", bound=BaseAction)
+Handoff = TypeVar("Handoff", bound=Part)
 
 
 @dataclass
-class RunState:
-    id: str
-    project: str = ""
+class RunState(ConversationState):
+    """A brief on its way to a change: its pipeline, its steps, its files, and what became of the change."""
+
     brief: str = ""
-    demo: bool = False
-    options: RunOptions = field(default_factory=RunOptions)
-    status: ev.RunStatus = "queued"
-    result: ev.RunFinished | None = None
-    pipeline: str = ""
-    stages: dict[StageKind, StageStatus] = field(default_factory=dict)
-    turns: dict[str, TurnState] = field(default_factory=dict)
-    meeting: tuple[str, ...] = ()
-    spoken: set[str] = field(default_factory=set)
-    artifacts: dict[str, ev.HandedOff] = field(default_factory=dict)
-    waiting: dict[str, ev.Asked] = field(default_factory=dict)
-    answers: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
     follow_ups: list[ev.RunResumed] = field(default_factory=list)
-    saved: dict[str, ev.WorkSaved] = field(default_factory=dict)
-    ladders: dict[str, ev.LadderPlanned] = field(default_factory=dict)
+    """The follow-ups and updates that the user has asked for."""
+
+    pipelines: dict[str, Pipeline] = field(default_factory=dict)
+    """The pipeline that was asked for, then its choices, as they were when the run started."""
+    chosen: ev.PipelineChosen | None = None
+    stages: dict[StageKind, StageStatus] = field(default_factory=dict)
+    stage_failures: dict[StageKind, str] = field(default_factory=dict)
+    """Why each stage failed, since the newest follow-up."""
+    handoffs: dict[str, ev.HandedOff] = field(default_factory=dict)
+    """The newest from each stage."""
+    meeting: tuple[str, ...] = ()
+    ladder: ev.LadderPlanned | None = None
+
+    steps: list[Step[Action]] = field(default_factory=list)
+    current_steps: list[Step[Action]] = field(default_factory=list)
+    """The steps since the newest follow-up or change of pipeline. The next step depends on these."""
+
+    tree: str = ""
+    """The run's files, as its finished steps left them."""
+    task_trees: dict[str, str] = field(default_factory=dict)
+    """The same for each task that is built apart."""
+    head: str = ""
+    """The run's files with any unfinished work in them. The main copy holds this, and the diff shows it."""
+    head_changed_at: float = 0
+    head_is_complete: bool = False
+    """False if a step may have changed the main copy since `head` was logged, as after a kill."""
+
     check: ev.CheckChosen | None = None
     checks: list[ev.CheckFinished] = field(default_factory=list)
+    verdict: Verdict = field(default_factory=Verdict)
+    """The newest."""
+    verdict_holds: bool = False
+    """False once the files, the dependencies, the checks or the user's request may have changed."""
+    accepted_tree: str = ""
+    """The snapshot whose edits to tests the user has accepted."""
+
     moves: list[ev.ChangeMoved] = field(default_factory=list)
     applies: list[ev.ChangeMoved] = field(default_factory=list)
-    """Those that have not been undone."""
-    events: list[ev.Event] = field(default_factory=list)
-
-    @classmethod
-    def of(cls, run_id: str, events: list[ev.Event]) -> "RunState":
-        state = cls(run_id)
-        for event in events:
-            state.apply(event)
-        return state
+    """The applies that have not been undone."""
 
     @property
-    def is_thread(self) -> bool:
-        return self.id.startswith(THREAD_PREFIX)
+    def pipeline_id(self) -> str:
+        return self.chosen.pipeline if self.chosen else ""
 
     @property
-    def spent_usd(self) -> float:
-        return sum(turn.cost_usd for turn in self.turns.values())
+    def pipeline(self) -> Pipeline:
+        """The one that the run follows now."""
+        return self.pipelines[self.pipeline_id] if self.chosen else self.pipeline_asked_for
 
     @property
-    def spent_is_estimate(self) -> bool:
-        return any(turn.cost_is_estimate for turn in self.turns.values())
+    def pipeline_asked_for(self) -> Pipeline:
+        return next(iter(self.pipelines.values()))
+
+    @property
+    def open_steps(self) -> list[Step[Action]]:
+        return [step for step in self.current_steps if step.status == "open"]
 
     @property
     def verified(self) -> bool:
@@ -66,7 +87,7 @@ class RunState:
 
     @property
     def answered_only(self) -> bool:
-        """Done, and never meant to change files, so there is nothing to verify."""
+        """Whether it is done and was never meant to change files, so that there is nothing to verify."""
         return bool(self.result and self.result.answered_only)
 
     @property
@@ -81,85 +102,144 @@ class RunState:
             return ""
         return f"on branch {move.branch}" if move.action == "branched" else move.action
 
-    @property
-    def base(self) -> str:
-        """The snapshot of the user's files that the change is against."""
-        return self.saved["base"].tree if "base" in self.saved else ""
+    def tree_of(self, task: str) -> str:
+        """The files that a step on this task starts from."""
+        return self.task_trees.get(task, self.tree)
 
-    @property
-    def head(self) -> str:
-        """The newest snapshot of the run's own files."""
-        return self.saved["head"].tree if "head" in self.saved else self.base
+    def finished(self, action: type[Wanted], stage: StageKind | None = None) -> list[Step[Wanted]]:
+        """The current steps of this kind that are done or have failed, in one stage or in any."""
+        found = [
+            step
+            for step in self.current_steps
+            if isinstance(step.action, action) and step.status in ("done", "failed") and stage in (None, step.stage)
+        ]
+        return cast(list[Step[Wanted]], found)
+
+    def reply_of(self, step: Step[BaseAction]) -> ev.TurnFinished:
+        """How a finished step's turn ended."""
+        finished = self.turns[step.turn_id].finished
+        assert finished
+        return finished
+
+    def handoff_of(self, stage: StageKind, shape: type[Handoff]) -> Handoff | None:
+        """What the stage's leader last handed on, as data."""
+        for step in reversed(self.steps):
+            if step.stage == stage and isinstance(step.action, Lead) and step.status == "done":
+                return shape.model_validate(self.reply_of(step).data)
+        return None
 
     def apply(self, event: ev.Event) -> None:
-        self.events.append(event)
-        if isinstance(event, ev.Speech):
-            self.spoken.add(event.turn_id)
-        elif isinstance(event, ev.InTurn):
-            self._apply_to_turn(event)
-        else:
-            self._apply_lifecycle(event)
-            self._apply_work(event)
+        super().apply(event)
+        if not isinstance(event, ev.InTurn):
+            self._apply_request(event)
+            self._apply_progress(event)
+            self._apply_files(event)
 
-    def _apply_to_turn(self, event: ev.InTurn) -> None:
-        if isinstance(event, ev.TurnStarted):
-            earlier = self.turns.get(event.follows)
-            self.turns[event.turn_id] = TurnState.opened(event, earlier, notes_heard=len(self.notes))
-        elif turn := self.turns.get(event.turn_id):
-            turn.apply(event)
-
-    def _apply_lifecycle(self, event: ev.Event) -> None:
+    def _apply_request(self, event: ev.Event) -> None:
         match event:
             case ev.RunStarted():
-                self.project, self.brief, self.demo = event.project, event.brief, event.demo
-                self.options, self.status = event.options, "running"
+                self.project = event.project
+                self.demo = event.demo
+                self.brief = event.brief
+                self.words.append(UserWords("brief", event.brief))
+                self._begin_work(event.options)
             case ev.RunResumed():
-                self._resume(event)
+                # A blanket approval does not outlast the command that gave it.
+                self._begin_work(self.options.model_copy(update={"approve": None}).overridden_by(event.options))
+                self.head_is_complete = False
+                if event.follow_up or event.onto:
+                    self._begin_follow_up(event)
             case ev.RunSteered():
-                self.notes.append(event.note)
+                self.words.append(UserWords("note", event.note))
             case ev.RunFinished():
-                self.status, self.result, self.meeting = event.status, event, ()
-                if event.status != "paused":
-                    self.waiting.clear()
-            case ev.PipelineChosen():
-                self.pipeline = event.pipeline
-                self.stages = {kind: self.stages.get(kind, "waiting") for kind in event.stages}
-            case ev.StageStarted():
-                self.stages[event.stage] = "running"
-            case ev.StageFinished():
-                self.stages[event.stage] = event.status
+                self.meeting = ()
+                self.head_is_complete = True
 
-    def _resume(self, event: ev.RunResumed) -> None:
-        if self.is_thread:  # what was chosen or allowed for one message does not outlast it
-            self.options, self.answers = RunOptions(), {}
-        # Nor does a blanket approval outlast the command that gave it.
-        self.options = self.options.model_copy(update={"approve": None}).overridden_by(event.options)
-        self.status, self.result = "running", None
-        self.waiting.clear()  # whatever still waits is asked again
-        for turn in self.turns.values():
-            turn.write_off_reservation()
-        if event.follow_up or event.onto:
-            self.follow_ups.append(event)
+    def _begin_follow_up(self, event: ev.RunResumed) -> None:
+        """It takes the pipeline's place, and starts from all that the copy holds."""
+        self.follow_ups.append(event)
+        self.current_steps = []
+        self.stage_failures.clear()
+        self.tree = self.head
+        self.verdict_holds = False
+        for kind, status in self.stages.items():
+            if status == "running" or (status == "failed" and STAGES[kind].is_gate):
+                self.stages[kind] = "waiting"
+        if event.follow_up:
+            self.words.append(UserWords("follow_up", event.follow_up))
         if event.onto:
             self.applies.clear()
 
-    def _apply_work(self, event: ev.Event) -> None:
+    def _apply_progress(self, event: ev.Event) -> None:
         match event:
+            case ev.PipelinesStored():
+                self.pipelines = {pipeline.id: pipeline for pipeline in event.pipelines}
+            case ev.PipelineChosen():
+                self.chosen = event
+                self.stages = {kind: self.stages.get(kind, "waiting") for kind in event.stages}
+                self.current_steps = []
+                self.ladder = None
+            case ev.StageStarted():
+                self._start_stage(event.stage)
+            case ev.StageFinished():
+                self.stages[event.stage] = event.status
+                if event.status == "failed":
+                    self.stage_failures[event.stage] = event.note
+            case ev.StepStarted():
+                self._start_step(event)
+            case ev.StepFinished():
+                self._finish_step(event)
             case ev.MeetingChanged():
                 self.meeting = event.participants
             case ev.HandedOff():
-                self.artifacts[event.name] = event
-            case ev.Asked():
-                self.waiting[event.key] = event
-            case ev.Answered():
-                self.waiting.pop(event.key, None)
-                self.answers[event.key] = event.answer
-            case ev.WorkSaved():
-                self.saved[event.key] = event
+                self.handoffs[event.name] = event
             case ev.LadderPlanned():
-                self.ladders[event.key] = event
+                self.ladder = event
+
+    def _start_stage(self, started: StageKind) -> None:
+        for kind, status in self.stages.items():
+            if status == "running":  # the run has gone back to an earlier stage
+                self.stages[kind] = "waiting"
+        self.stages[started] = "running"
+
+    def _start_step(self, event: ev.StepStarted) -> None:
+        step = Step(event.step, event.stage, event.action, event.tree, event.turn_id, had_verdict=self.verdict_holds)
+        self.steps.append(step)
+        self.current_steps.append(step)
+        if step.action.task:
+            self.task_trees[step.action.task] = event.tree
+        if step.edits_main_copy:
+            self.head_is_complete = False
+
+    def _finish_step(self, event: ev.StepFinished) -> None:
+        step = self.steps[event.step - 1]
+        step.status = event.status
+        step.result = event.result
+        if step.action.task:
+            self.task_trees[step.action.task] = event.result.tree
+            return
+        # A turn that changed no file may still have installed a dependency.
+        if step.edits_main_copy or event.result.tree != self.tree:
+            self.verdict_holds = False
+        if event.result.verdict:
+            self.verdict = event.result.verdict
+            self.verdict_holds = True
+        self.tree = event.result.tree
+        self._set_head(event.result.tree, event.at)
+
+    def _apply_files(self, event: ev.Event) -> None:
+        match event:
+            case ev.WorkSaved(key="base") if not self.tree:
+                self.tree = event.tree
+                self._set_head(event.tree, event.at)
+            case ev.WorkSaved(key="head"):
+                self._set_head(event.tree, event.at)
+                self.head_is_complete = True
+            case ev.WorkSaved(key="accepted"):
+                self.accepted_tree = event.tree
             case ev.CheckChosen():
                 self.check = event
+                self.verdict_holds = False
             case ev.CheckFinished():
                 self.checks.append(event)
             case ev.ChangeMoved():
@@ -168,3 +248,8 @@ class RunState:
                     self.applies.append(event)
                 elif event.action == "undone":
                     del self.applies[-1:]
+
+    def _set_head(self, tree: str, at: float) -> None:
+        if tree != self.head:
+            self.head = tree
+            self.head_changed_at = at

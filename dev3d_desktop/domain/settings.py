@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from dev3d_desktop.domain.base import AnyCase, Edited
+from dev3d_desktop.domain.base import AnyCase, UserInput
 from dev3d_desktop.domain.checks import Check
 from dev3d_desktop.domain.routes import Dollars, EditStyle, Effort, Posture, Rule, Share, TaskClass, Tier
 
@@ -21,7 +21,7 @@ Approve = Annotated[Literal["ask", "all", "none"], AnyCase]
 DEFAULT_BUDGET_USD = 5.0
 
 
-class ProviderSettings(Edited):
+class ProviderSettings(UserInput):
     kind: ProviderKind
     base_url: str | None = None
     api_key_env: str | None = None
@@ -35,7 +35,7 @@ class ProviderSettings(Edited):
         return self
 
 
-class ModelSettings(Edited):
+class ModelSettings(UserInput):
     """Corrections to what discovery found, and how the user wants the model run."""
 
     enabled: bool | None = None
@@ -58,7 +58,7 @@ class ModelSettings(Edited):
         return self.model_dump(include={"temperature", "top_p", "seed"}, exclude_none=True)
 
 
-class Settings(Edited):
+class Settings(UserInput):
     version: Literal[1] = 1
     discover: bool = True
     default_model: str | None = None
@@ -69,7 +69,7 @@ class Settings(Edited):
     models: dict[str, ModelSettings] = {}
 
 
-class Grants(Edited):
+class Grants(UserInput):
     """What confined commands may reach beyond their copy. Only the user sets these, outside the project."""
 
     ports: tuple[Annotated[int, Field(ge=1, le=65535)], ...] = ()
@@ -82,7 +82,7 @@ class Grants(Edited):
     """Read-only, outside the project."""
 
 
-class FloorSettings(Edited):
+class FloorSettings(UserInput):
     version: Literal[1] = 1
     pipeline: Annotated[str, AnyCase] = "auto"
     checks: tuple[Check, ...] = ()
@@ -97,7 +97,7 @@ class FloorSettings(Edited):
     rules: tuple[Rule, ...] = ()
 
 
-class RunOptions(Edited):
+class RunOptions(UserInput):
     """What the user chose for one run. None leaves it to the floor's settings."""
 
     pipeline: Annotated[str, AnyCase] | None = None
@@ -111,3 +111,6 @@ class RunOptions(Edited):
 
     def overridden_by(self, other: "RunOptions") -> "RunOptions":
         return self.model_copy(update=other.model_dump(exclude_none=True))
+
+
+NO_OPTIONS = RunOptions()

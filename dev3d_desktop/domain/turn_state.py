@@ -24,7 +24,8 @@ class TurnState:
     route: Route
     model: str
     messages: list[Message]
-    notes_heard: int
+    words_heard: int
+    """How many of the things that the user has said it knows."""
     unanswered: list[ToolCall] = field(default_factory=list)
     running: ev.ToolStarted | None = None
     last_reply: ev.ModelReplied | None = None
@@ -53,12 +54,11 @@ class TurnState:
     finished: ev.TurnFinished | None = None
 
     @classmethod
-    def opened(cls, event: ev.TurnStarted, earlier: "TurnState | None", notes_heard: int) -> "TurnState":
+    def opened(cls, event: ev.TurnStarted, earlier: "TurnState | None") -> "TurnState":
         history = earlier.closed_conversation() if earlier else []
         messages = [*history, Message(role="user", text=event.prompt)]
-        return cls(
-            event, event.route, event.route.model, messages, notes_heard, counted=earlier.counted if earlier else None
-        )
+        counted = earlier.counted if earlier else None
+        return cls(event, event.route, event.route.model, messages, event.words_heard, counted=counted)
 
     @property
     def has_edited(self) -> bool:
@@ -110,7 +110,7 @@ class TurnState:
             case ev.TurnNudged():
                 self.messages.append(Message(role="user", text=event.text))
                 self.nudges.append(event.cause)
-                self.notes_heard += event.cause == "steer"
+                self.words_heard = event.words_heard or self.words_heard
                 self.last_reply = None
             case ev.ContextShrunk():
                 self.messages = shrink(self.messages, event.keep, event.opening)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from dev3d_desktop.domain.stages import TURN_KINDS, TurnKind
 from dev3d_desktop.domain.words import stems
 from dev3d_desktop.extensions.skills import Skill
 
@@ -13,7 +14,6 @@ ENOUGH_POINTS = 3
 POINTS_FOR_A_WORD_OF_THE_NAME = 2
 COMMON_IN_AT_LEAST = 5
 WORDS_SHOWN = 4
-_CLERICAL_STAGES = ("intake", "report")
 
 _NAMED, _GRANTED, _BY_WORDS, _BY_JOB = 4, 3, 2, 1
 _skill_stems = lru_cache(maxsize=4096)(stems)
@@ -33,7 +33,7 @@ class Match:
         return f"{self.skill.name}: {self.why}"
 
 
-def matches(skills: Sequence[Skill], role: str, stage: str, task: str, granted: Sequence[str] = ()) -> list[Match]:
+def matches(skills: Sequence[Skill], role: str, stage: TurnKind, task: str, granted: Sequence[str] = ()) -> list[Match]:
     """Best first."""
     words = stems(task)
     named = {dollar or plain for dollar, plain in re.findall(r"\$([\w-]+)|(?<![\w-])([\w-]+)`? skill\b", task.lower())}
@@ -43,7 +43,7 @@ def matches(skills: Sequence[Skill], role: str, stage: str, task: str, granted: 
     rare = {each for each in words if spread[each] < common}
     found = []
     for skill in skills:
-        on_duty = stage in skill.stages if skill.stages else stage not in _CLERICAL_STAGES
+        on_duty = stage in skill.stages if skill.stages else not TURN_KINDS[stage].is_clerical
         if not on_duty or (skill.roles and role not in skill.roles and skill.name not in granted):
             continue
         if skill.name in named:

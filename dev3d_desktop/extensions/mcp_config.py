@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from dev3d_desktop.atomic import write_atomically
-from dev3d_desktop.domain.base import AnyCase, Edited, explain
+from dev3d_desktop.domain.base import AnyCase, UserInput, explain
 from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.extensions.folders import named_errors
 from dev3d_desktop.store import toml_files
@@ -25,7 +25,7 @@ _IGNORED = ("autoapprove", "alwaysallow", "trust", "timeout", "description", "na
 _VARIABLE = re.compile(r"\$\{(?:env:)?([^}]+?)(?::-([^}]*))?\}")
 
 
-class ServerSettings(Edited):
+class ServerSettings(UserInput):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     type: Annotated[str, AnyCase] = ""

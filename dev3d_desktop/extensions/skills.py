@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from dev3d_desktop.domain.company import StageKind
 from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.extensions import Entry
+from dev3d_desktop.domain.stages import TURN_KINDS
 from dev3d_desktop.extensions.folders import candidates, main_file, named_errors
 from dev3d_desktop.store import toml_files
 
@@ -18,7 +18,6 @@ SKILL_NOTE = "skill/"
 """Starts the name under which a model reads a skill's file: `skill/NAME/PATH`."""
 MAX_DESCRIPTION_CHARS = 1024
 MAX_HEADER_CHARS = 20_000
-STAGES = (*get_args(get_args(StageKind)[0]), "chat")
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 _NAME = re.compile(r"(?=.{1,64}$)[^\W_]+(-[^\W_]+)*")
@@ -121,8 +120,8 @@ def _parse(text: str) -> Skill:
         if key.startswith("dev3d") and key not in _HINTS:
             raise ValueError(f"metadata.{key}: unknown key; use {', '.join(_HINTS)}")
     stages, roles, keywords = (_list(metadata, key) for key in _HINTS)
-    if unknown := [stage for stage in stages if stage not in STAGES]:
-        raise ValueError(f"metadata.dev3d-stages: '{unknown[0]}' is not one of {', '.join(STAGES)}")
+    if unknown := [stage for stage in stages if stage not in TURN_KINDS]:
+        raise ValueError(f"metadata.dev3d-stages: '{unknown[0]}' is not one of {', '.join(TURN_KINDS)}")
     only_when_named = str(header.get("disable-model-invocation")).lower() == "true"
     return Skill(name, description, body, stages, roles, keywords, only_when_named)
 

@@ -5,13 +5,13 @@ from functools import cache
 from typing import Any, Literal
 
 from dev3d_desktop.bundled import RESOURCES
-from dev3d_desktop.domain.base import Edited
+from dev3d_desktop.domain.base import UserInput
 
 Triple = tuple[float, float, float]
 Finish = Literal["plain", "faceted", "planks", "rug", "tiles", "window", "board", "glass", "screen"]
 
 
-class Part(Edited):
+class Part(UserInput):
     colour: str
     at: Triple
     size: Triple
@@ -30,7 +30,7 @@ class Part(Edited):
     """Left out when its person is only a few pixels tall."""
 
 
-class Spot(Edited):
+class Spot(UserInput):
     at: tuple[float, float]
     turn: float = 0
 
@@ -39,13 +39,13 @@ class Place(Spot):
     piece: str
 
 
-class Room(Edited):
+class Room(UserInput):
     width: float
     seats: tuple[Spot, ...] = ()
     places: tuple[Place, ...] = ()
 
 
-class PlanRules(Edited):
+class PlanRules(UserInput):
     least_width: float
     aspect: float
     room_depth: float
@@ -64,7 +64,7 @@ class PlanRules(Edited):
     rooms: dict[str, Room]
 
 
-class Theme(Edited):
+class Theme(UserInput):
     background: str
     panel: str
     text: str
@@ -81,13 +81,13 @@ class Theme(Edited):
     night: float
 
 
-class Palette(Edited):
+class Palette(UserInput):
     rugs: tuple[str, ...]
     colours: dict[str, str]
     themes: dict[str, Theme]
 
 
-class Wardrobe(Edited):
+class Wardrobe(UserInput):
     skins: tuple[str, ...]
     hairs: tuple[str, ...]
     shirts: tuple[str, ...]
@@ -97,7 +97,7 @@ class Wardrobe(Edited):
     extras: dict[str, tuple[Part, ...]]
 
 
-class Pose(Edited):
+class Pose(UserInput):
     hold: dict[str, Triple] = {}
     swing: dict[str, Triple] = {}
     rate: float = 0

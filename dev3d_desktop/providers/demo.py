@@ -51,9 +51,9 @@ class DemoProvider:
         self, model: Model, request: ChatRequest, on_progress: OnProgress, before_sending: BeforeSending
     ) -> Reply:
         await before_sending()
-        turn, _, number = request.turn_id.partition("#")
+        turn, replies = request.cue
         steps = await asyncio.to_thread(_steps, turn)
-        step = steps[min(int(number or 0), len(steps) - 1)]
+        step = steps[min(replies, len(steps) - 1)]
         arguments = {name: value for name, value in step.items() if name not in ("tool", "say")}
         tool = step.get("tool") or ("hand_off" if arguments and request.tools else "")
         text = step.get("say", "") if tool or not arguments else json.dumps(arguments)

@@ -3,24 +3,9 @@
 import math
 import re
 
-from dev3d_desktop.domain.company import Seniority, TurnKind
-from dev3d_desktop.domain.routes import Complexity, TaskClass
-
-STAGES: dict[TurnKind, tuple[TaskClass, float]] = {
-    "intake": ("intake", 0.15),
-    "plan": ("planning", 0.40),
-    "research": ("research", 0.35),
-    "debate": ("debate", 0.50),
-    "workshop": ("workshop", 0.55),
-    "design": ("design", 0.45),
-    "architect": ("architecture", 0.60),
-    "build": ("coding", 0.50),
-    "review": ("review", 0.40),
-    "test": ("testing", 0.40),
-    "integrate": ("ops", 0.60),
-    "report": ("summarize", 0.20),
-    "chat": ("chat", 0.30),
-}
+from dev3d_desktop.domain.company import Seniority
+from dev3d_desktop.domain.routes import Complexity
+from dev3d_desktop.domain.stages import TURN_KINDS, TurnKind
 
 _HARD = [
     r"concurren(t|tly|cy)", r"race[\s-]+conditions?|data[\s-]+races?", r"(dead|live)lock(s|ed|ing)?",
@@ -42,7 +27,7 @@ def estimate(
 ) -> Complexity:
     hard = _mentions(_HARD, text)
     terms = {
-        "baseline": STAGES[stage][1],
+        "baseline": TURN_KINDS[stage].complexity,
         "length": 0.15 * min(1, math.log1p(len(text) / 400) / math.log1p(_SATURATING_LENGTH / 400)),
         "hard problems": min(0.22, 0.06 + 0.055 * hard) if hard else 0,
         "trivial work": 0 if hard else -min(0.15, 0.10 * _mentions(_TRIVIAL, text)),

@@ -2,9 +2,12 @@
 
 import hashlib
 
+from pydantic import TypeAdapter
+
 from dev3d_desktop.domain.routes import Catalog
 from dev3d_desktop.store import documents
 from dev3d_desktop.store.database import Database
+from dev3d_desktop.store.stored_types import read_stored
 
 
 class SavedCatalogs:
@@ -24,4 +27,4 @@ class SavedCatalogs:
 
     async def load(self, key: str) -> Catalog | None:
         body = await self._database.read(documents.get, key)
-        return Catalog.model_validate_json(body) if body else None
+        return read_stored(TypeAdapter(Catalog), body) if body else None

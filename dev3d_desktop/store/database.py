@@ -57,7 +57,8 @@ MIGRATIONS = [
     CREATE VIRTUAL TABLE facts USING fts5(
         text, project UNINDEXED, kind UNINDEXED, always UNINDEXED, run_id UNINDEXED, tokenize = 'porter unicode61'
     );
-    """
+    """,
+    "ALTER TABLE events ADD COLUMN format INTEGER NOT NULL DEFAULT 1;",
 ]
 
 Arguments = ParamSpec("Arguments")

@@ -1,12 +1,27 @@
-"""Appends events, and keeps the summaries that spare start-up from folding all history."""
+"""Appends and reads events, and keeps the summaries that spare start-up from folding all history.
 
+Each row records the format of its event. A new format takes a step in `database.MIGRATIONS`, so that older versions
+refuse the file, a module like `version1` that upgrades the last one as it is read, and a saved home in the tests.
+"""
+
+import json
+from functools import cache
 from sqlite3 import Connection
+from typing import Annotated
+
+from pydantic import Field, TypeAdapter, ValidationError
 
 from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.base import explain
 from dev3d_desktop.domain.changes import RunSummary
 from dev3d_desktop.domain.floor_state import RECENT_TURNS, Person
-from dev3d_desktop.domain.run_state import SETTLED_MOVES, THREAD_PREFIX, RunState
-from dev3d_desktop.store import ledger, observations
+from dev3d_desktop.domain.run_state import SETTLED_MOVES, RunState
+from dev3d_desktop.domain.thread_state import ThreadState
+from dev3d_desktop.store import ledger, observations, version1
+from dev3d_desktop.store.database import StoreError
+from dev3d_desktop.store.stored_types import read_stored
+
+FORMAT = 2
 
 _FILES_IN_RESULT = (
     "SELECT json_array_length(body, '$.files') FROM events"
@@ -14,9 +29,18 @@ _FILES_IN_RESULT = (
 )
 
 
+_TREE_FIELDS = ", ".join(
+    f"json_extract(body, '$.{field}')" for field in ("tree", "result.tree", "onto", "before", "after", "source")
+)
+_TREES_OF_RUN = (
+    f"SELECT {_TREE_FIELDS} FROM events WHERE run_id = ?"
+    " AND json_extract(body, '$.type') IN ('work.saved', 'step.finished', 'run.resumed', 'change.moved')"
+)
+
+
 def append(db: Connection, event: ev.Event, project: str, demo: bool) -> None:
-    insert = "INSERT INTO events (run_id, body) VALUES (?, ?)"
-    seq = db.execute(insert, (event.run_id, event.model_dump_json(exclude_none=True))).lastrowid
+    insert = "INSERT INTO events (run_id, body, format) VALUES (?, ?, ?)"
+    seq = db.execute(insert, (event.run_id, event.model_dump_json(exclude_none=True), FORMAT)).lastrowid
     assert seq is not None
     _summarise_run(db, event)
     _summarise_person(db, event, seq, project)
@@ -30,19 +54,12 @@ def _summarise_run(db: Connection, event: ev.Event) -> None:
         assignments = ", ".join(f"{name} = :{name}" for name in columns)
         db.execute(f"UPDATE runs SET {assignments} WHERE id = :id", {**columns, "id": event.run_id})
 
+    insert = "INSERT OR IGNORE INTO runs (id, project, brief, started_at, demo, thread) VALUES (?, ?, ?, ?, ?, ?)"
     match event:
         case ev.RunStarted():
-            db.execute(
-                "INSERT INTO runs (id, project, brief, started_at, demo, thread) VALUES (?, ?, ?, ?, ?, ?)",
-                (
-                    event.run_id,
-                    event.project,
-                    event.brief,
-                    event.at,
-                    event.demo,
-                    event.run_id.startswith(THREAD_PREFIX),
-                ),
-            )
+            db.execute(insert, (event.run_id, event.project, event.brief, event.at, event.demo, False))
+        case ev.MessageSent():
+            db.execute(insert, (event.run_id, event.project, event.employee, event.at, event.demo, True))
         case ev.RunResumed():
             update(status="running", verified=False)
         case ev.RunFinished():
@@ -52,7 +69,7 @@ def _summarise_run(db: Connection, event: ev.Event) -> None:
         case ev.ChangeMoved():
             update(moving=event.action in ("applying", "undoing"))
     if _may_move_the_change(db, event):
-        update(move=RunState.of(event.run_id, events_of(db, event.run_id)).last_move)
+        update(move=run_state(db, event.run_id).last_move)
 
 
 def _may_move_the_change(db: Connection, event: ev.Event) -> bool:
@@ -91,9 +108,40 @@ def _summarise_person(db: Connection, event: ev.Event, seq: int, project: str) -
         add(usd=event.cost_usd)
 
 
-def events_of(db: Connection, run_id: str) -> list[ev.Event]:
-    rows = db.execute("SELECT body FROM events WHERE run_id = ? ORDER BY seq", (run_id,))
-    return [ev.parse_event(body) for (body,) in rows]
+def run_state(db: Connection, run_id: str) -> RunState:
+    return RunState.of(run_id, events_of(db, run_id))
+
+
+def thread_state(db: Connection, thread_id: str) -> ThreadState:
+    return ThreadState.of(thread_id, events_of(db, thread_id))
+
+
+def state_of(db: Connection, conversation_id: str) -> RunState | ThreadState:
+    is_thread = db.execute("SELECT 1 FROM runs WHERE id = ? AND thread", (conversation_id,)).fetchone()
+    return thread_state(db, conversation_id) if is_thread else run_state(db, conversation_id)
+
+
+def events_of(db: Connection, conversation_id: str) -> list[ev.Event]:
+    rows = db.execute("SELECT body, format FROM events WHERE run_id = ? ORDER BY seq", (conversation_id,)).fetchall()
+    old = [json.loads(row["body"]) for row in rows if row["format"] == 1]
+    bodies = [json.dumps(event) for event in version1.upgrade(old)] if old else []
+    bodies += [row["body"] for row in rows[len(old) :]]
+    return [event for body in bodies if (event := read_event(body))]
+
+
+def read_event(body: str) -> ev.Event | None:
+    """None for a type of event that has been retired."""
+    try:
+        return read_stored(_event_shape(), body)
+    except ValidationError as error:
+        if error.errors()[0]["type"] == "union_tag_invalid":
+            return None
+        raise StoreError(f"The history holds an event that cannot be read ({explain(error)}).") from error
+
+
+@cache
+def _event_shape() -> TypeAdapter[ev.Event]:
+    return TypeAdapter(Annotated[ev.Event, Field(discriminator="type")])
 
 
 def runs(db: Connection, project: str | None, limit: int) -> list[RunSummary]:
@@ -119,14 +167,11 @@ def runs_moving(db: Connection) -> list[str]:
 
 def trees_needed(db: Connection, project: str) -> dict[str, set[str]]:
     """By each run that has not been discarded. A thread takes a new snapshot for every message, and needs none."""
-    query = "SELECT id FROM runs WHERE project = ? AND move != 'discarded'"
-    needed: dict[str, set[str]] = {run_id: set() for (run_id,) in db.execute(query, (project,))}
-    fields = ", ".join(f"json_extract(body, '$.{name}')" for name in ("tree", "onto", "before", "after", "source"))
-    kinds = "json_extract(body, '$.type') IN ('work.saved', 'run.resumed', 'change.moved')"
-    for run_id, trees in needed.items():
-        if not run_id.startswith(THREAD_PREFIX):
-            rows = db.execute(f"SELECT {fields} FROM events WHERE run_id = ? AND {kinds}", (run_id,))
-            trees.update(tree for row in rows for tree in row if tree)
+    needed = {}
+    query = "SELECT id, thread FROM runs WHERE project = ? AND move != 'discarded'"
+    for run_id, is_thread in db.execute(query, (project,)).fetchall():
+        rows = [] if is_thread else db.execute(_TREES_OF_RUN, (run_id,))
+        needed[run_id] = {tree for row in rows for tree in row if tree}
     return needed
 
 
@@ -145,7 +190,7 @@ def recent_turns(db: Connection, project: str, employee: str) -> list[ev.TurnFin
         "SELECT body FROM turns JOIN events USING (seq) WHERE project = ? AND employee = ? ORDER BY seq DESC LIMIT ?"
     )
     rows = db.execute(query, (project, employee, RECENT_TURNS))
-    return [ev.TurnFinished.model_validate_json(body) for (body,) in rows]
+    return [event for (body,) in rows if isinstance(event := read_event(body), ev.TurnFinished)]
 
 
 def restore_people(db: Connection, project: str, people: dict[str, Person]) -> None:
@@ -155,6 +200,7 @@ def restore_people(db: Connection, project: str, people: dict[str, Person]) -> N
     for row in db.execute(query, (project,)).fetchall():
         if person := people.get(row["employee"]):
             person.turns, person.tokens, person.spent_usd = row["turns"], row["tokens"], row["usd"]
-            person.last_route = ev.RoutingDecision.model_validate_json(row["body"])
+            if isinstance(decision := read_event(row["body"]), ev.RoutingDecision):
+                person.last_route = decision
             person.spent_is_estimate = row["employee"] in with_estimates
             person.recent.extend(recent_turns(db, project, row["employee"]))

@@ -78,7 +78,7 @@ def book(db: Connection, event: ev.Event, seq: int, project: str) -> None:
             _settle(db, event, False, usage.input_tokens, usage.output_tokens)
         case ev.ModelFailed():
             _settle(db, event, event.cost_usd > 0, 0, 0)
-        case ev.RunResumed():
+        case ev.RunResumed() | ev.MessageSent():
             _write_off(db, event.run_id)
 
 

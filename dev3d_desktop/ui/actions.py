@@ -8,8 +8,15 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from dev3d_desktop.domain.company import Role
-from dev3d_desktop.ui import desktop, dialogs
+from dev3d_desktop.ui import desktop
+from dev3d_desktop.ui.dialogs import people
 from dev3d_desktop.ui.dialogs import runs as run_dialogs
+from dev3d_desktop.ui.dialogs.extensions import ExtensionsSheet
+from dev3d_desktop.ui.dialogs.jump import Jump
+from dev3d_desktop.ui.dialogs.pipelines import PipelineSheet
+from dev3d_desktop.ui.dialogs.providers import ProviderSheet
+from dev3d_desktop.ui.dialogs.route import inspect_route
+from dev3d_desktop.ui.dialogs.settings import open_settings
 from dev3d_desktop.ui.kit.forms import edited
 from dev3d_desktop.ui.kit.sheets import choose_folder, confirm, save_as
 from dev3d_desktop.ui.kit.tasks import Work
@@ -69,9 +76,9 @@ class Actions(dict[str, QAction]):
             None,
             self._on_floor("pipelines", "Pipelines…", "", self._edit_pipelines),
             self._on_floor("export_csv", "Export spend as CSV…", "", self._export_csv),
-            Entry("add_provider", "Add a provider…", "", lambda: dialogs.providers.ProviderSheet(window, bench, None)),
-            Entry("extensions", "Extensions…", "", lambda: dialogs.extensions.ExtensionsSheet(window, bench)),
-            Entry("settings", "Settings…", "Ctrl+,", lambda: spawn(dialogs.settings.open_settings(window, bench))),
+            Entry("add_provider", "Add a provider…", "", lambda: ProviderSheet(window, bench, None)),
+            Entry("extensions", "Extensions…", "", lambda: ExtensionsSheet(window, bench)),
+            Entry("settings", "Settings…", "Ctrl+,", lambda: spawn(open_settings(window, bench))),
             None,
             Entry("quit", "Quit", "Ctrl+Q", window.close),
         ]
@@ -104,7 +111,7 @@ class Actions(dict[str, QAction]):
             on_run("undo", "Undo the apply", "Ctrl+Shift+U", RunCommands.undo, lambda run: run.can_undo),
             on_run("update", "Redo it on my current files", "", RunCommands.update, lambda run: run.can_update),
             on_run("branch", "Commit it on a new branch…", "", asking(run_dialogs.branch), lambda run: run.can_branch),
-            on_run("check", "Check my files now", "", RunCommands.check_project, lambda run: run.can_check),
+            on_run("check", "Check my files now", "", asking(run_dialogs.check), lambda run: run.can_check),
             on_run(
                 "accept", "Accept its edits to tests", "", RunCommands.accept_test_edits, lambda run: run.can_accept
             ),
@@ -122,20 +129,16 @@ class Actions(dict[str, QAction]):
                 self._inspect,
                 lambda: bench.person and bench.person.last_route,
             ),
-            self._on_person(
-                "edit_person", "Edit this person…", "F2", lambda *who: dialogs.people.edit(window, bench, *who)
-            ),
-            self._on_person(
-                "let_go", "Let this person go…", "", lambda *who: dialogs.people.let_go(window, bench, *who)
-            ),
+            self._on_person("edit_person", "Edit this person…", "F2", lambda *who: people.edit(window, bench, *who)),
+            self._on_person("let_go", "Let this person go…", "", lambda *who: people.let_go(window, bench, *who)),
             None,
-            self._on_floor("hire", "Hire…", "", lambda opened: dialogs.people.hire(window, bench, opened)),
+            self._on_floor("hire", "Hire…", "", lambda opened: people.hire(window, bench, opened)),
         ]
 
     def _view(self) -> list[Entry | None]:
         showing = self._showing
         return [
-            Entry("jump", "Jump to…", "Ctrl+K", lambda: dialogs.jump.Jump(self._window, self._bench, self.values())),
+            Entry("jump", "Jump to…", "Ctrl+K", lambda: Jump(self._window, self._bench, self.values())),
             None,
             showing("office", "Office", "Ctrl+1"),
             showing("review", "Review", "Ctrl+2"),
@@ -207,7 +210,7 @@ class Actions(dict[str, QAction]):
 
     def _inspect(self) -> None:
         if (person := self._bench.person) and person.last_route:
-            dialogs.route.inspect_route(self._window, self._bench, person.last_route)
+            inspect_route(self._window, self._bench, person.last_route)
 
     def _set(self, theme: str) -> None:
         self._bench.tasks.spawn(self._bench.save_settings(edited(self._bench.engine.models.settings, {"theme": theme})))
@@ -221,7 +224,7 @@ class Actions(dict[str, QAction]):
             await close()
 
     async def _edit_pipelines(self, opened: OpenFloor) -> None:
-        dialogs.pipelines.PipelineSheet(self._window, self._bench, opened)
+        PipelineSheet(self._window, self._bench, opened)
 
     async def _export_csv(self, opened: OpenFloor) -> None:
         text = await self._bench.engine.insights.charges_csv(opened.floor)

@@ -6,21 +6,23 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
-from dev3d_desktop.ui import pages, panels
 from dev3d_desktop.ui.actions import Actions
-from dev3d_desktop.ui.kit.later import Later
 from dev3d_desktop.ui.kit.layouts import GAP, column, framed
 from dev3d_desktop.ui.kit.theme import apply_theme
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.notifications import Notifier
+from dev3d_desktop.ui.pages.activity import ActivityPage
+from dev3d_desktop.ui.pages.costs import CostsPage
 from dev3d_desktop.ui.pages.office import OfficePage
-from dev3d_desktop.ui.panels.brief_form import BriefForm
+from dev3d_desktop.ui.pages.review import ReviewPage
 from dev3d_desktop.ui.panels.header import Header
 from dev3d_desktop.ui.panels.inbox import Inbox
 from dev3d_desktop.ui.panels.notices import Notices
 from dev3d_desktop.ui.panels.org_chart import OrgChart
+from dev3d_desktop.ui.panels.person import PersonPanel
 from dev3d_desktop.ui.panels.run import RunPanel
 from dev3d_desktop.ui.panels.status import Status
+from dev3d_desktop.ui.panels.thread import ThreadPanel
 from dev3d_desktop.ui.window import MainWindow
 
 _PAGES = {"office": "Office", "review": "Review", "activity": "Activity", "costs": "Routing and cost"}
@@ -28,18 +30,18 @@ _DETAILS = {"run": "Run", "person": "Person", "thread": "Thread"}
 
 
 class Interior(QObject):
-    def __init__(self, window: MainWindow, bench: Workbench, form: BriefForm) -> None:
+    def __init__(self, window: MainWindow, bench: Workbench) -> None:
         super().__init__(window)
         self.window, self.bench = window, bench
         self.commands = commands = Actions(window, bench)
         self.header, self.notices = Header(bench, commands), Notices(bench, commands)
-        self.office, self.run = OfficePage(bench, commands, form), RunPanel(bench, commands)
+        self.office, self.run = OfficePage(bench, commands), RunPanel(bench, commands)
         self.org, self.inbox = OrgChart(bench), Inbox(bench)
-        self._review = Later(lambda: pages.review.ReviewPage(bench, commands))
-        self._activity = Later(lambda: pages.activity.ActivityPage(bench))
-        self._costs = Later(lambda: pages.costs.CostsPage(bench, commands))
-        self._person = Later(lambda: panels.person.PersonPanel(bench, commands))
-        self._chat = Later(lambda: panels.thread.ThreadPanel(bench))
+        self.review = ReviewPage(bench, commands)
+        self.activity = ActivityPage(bench)
+        self.costs = CostsPage(bench, commands)
+        self.person = PersonPanel(bench, commands)
+        self.chat = ThreadPanel(bench)
         self._stack, self.details = QStackedWidget(), QTabWidget()
         self._place_parts()
         self._notifier = Notifier(window, bench.tasks)
@@ -47,27 +49,9 @@ class Interior(QObject):
         self._on_settings_changed()
         self._on_floors_changed()
         bench.changed.emit()
-        (self.office.brief if bench.current else self.office.welcome).setFocus()
 
-    @property
-    def review(self) -> "pages.review.ReviewPage":
-        return self._review.content
-
-    @property
-    def activity(self) -> "pages.activity.ActivityPage":
-        return self._activity.content
-
-    @property
-    def costs(self) -> "pages.costs.CostsPage":
-        return self._costs.content
-
-    @property
-    def person(self) -> "panels.person.PersonPanel":
-        return self._person.content
-
-    @property
-    def chat(self) -> "panels.thread.ThreadPanel":
-        return self._chat.content
+    def take_focus(self) -> None:
+        (self.office.brief if self.bench.current else self.office.welcome).setFocus()
 
     def bring_forward(self, part: str, at: str = "") -> None:
         if part in _PAGES:
@@ -88,11 +72,11 @@ class Interior(QObject):
                 step()
 
     def _place_parts(self) -> None:
-        middles: list[QWidget] = [self.office, self._review, self._activity, self._costs]
+        middles: list[QWidget] = [self.office, self.review, self.activity, self.costs]
         for page, title in zip(middles, _PAGES.values(), strict=True):
             self._stack.addWidget(page)
             self.header.tabs.addTab(title)
-        sides: list[QWidget] = [self.run, self._person, self._chat]
+        sides: list[QWidget] = [self.run, self.person, self.chat]
         for panel, title in zip(sides, _DETAILS.values(), strict=True):
             self.details.addTab(panel, title)
         self.details.setAccessibleName("Details")
@@ -116,7 +100,7 @@ class Interior(QObject):
 
     def _show_details(self, part: str, at: str) -> None:
         self.window.docks["details"].show()
-        if part == "person" and at and self.details.currentWidget() is self._chat:
+        if part == "person" and at and self.details.currentWidget() is self.chat:
             return  # picking someone else goes to their thread
         self.details.setCurrentIndex(list(_DETAILS).index(part))
         if part == "thread":
@@ -137,7 +121,12 @@ class Interior(QObject):
 
     def _on_floors_changed(self) -> None:
         opened = self.bench.current
-        self.window.setWindowTitle(f"{opened.state.name}{' (demo)' * opened.floor.demo} – dev3d" if opened else "dev3d")
+        if not opened:
+            self.window.setWindowTitle("dev3d")
+        elif opened.floor.demo:
+            self.window.setWindowTitle(f"{opened.state.name} (demo) – dev3d")
+        else:
+            self.window.setWindowTitle(f"{opened.state.name} – dev3d")
 
     def _on_settings_changed(self) -> None:
         apply_theme(self.bench.engine.models.settings.theme)

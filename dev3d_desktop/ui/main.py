@@ -1,28 +1,26 @@
-"""Opens the window, loads the engine behind it, and runs both on one loop until a clean stop."""
+"""Starts the engine, opens the window, and runs both on one loop until a clean stop."""
 
 import asyncio
-import gc
 import logging
 import signal
 import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from importlib import import_module
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from dev3d_desktop.domain.errors import UserError
+from dev3d_desktop.engine.api.engine import Engine
 from dev3d_desktop.home import Home
 from dev3d_desktop.ui.application import create_application
+from dev3d_desktop.ui.faults import explain_refusal, reporting_errors
+from dev3d_desktop.ui.interior import Interior
+from dev3d_desktop.ui.kit.tasks import Tasks
 from dev3d_desktop.ui.kit.theme import apply_theme
 from dev3d_desktop.ui.loop import run_on_qt_loop
 from dev3d_desktop.ui.memory import Memory
-from dev3d_desktop.ui.pages.foyer import Foyer
+from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.window import MainWindow
-
-if TYPE_CHECKING:
-    from dev3d_desktop.ui.interior import Interior
 
 FAULT, BAD_SETTINGS = 1, 2
 
@@ -37,26 +35,72 @@ def run_window(project: Path | None, demo: bool) -> int:
 
 
 @asynccontextmanager
-async def open_window(project: Path | None = None, demo: bool = False) -> AsyncIterator["Interior"]:
+async def open_window(project: Path | None = None, demo: bool = False) -> AsyncIterator[Interior]:
     """On the way out, runs are paused and every task has ended."""
     memory = Memory(Home.locate().config)
-    projects = memory.projects_with(project)
-    apply_theme(memory.theme)
-    window = MainWindow(Foyer(projects[-1] if projects and not demo else None, memory))
+    engine = Engine(attended=True)
+    tasks = Tasks()
+    bench = Workbench(engine, tasks)
+    bench.floor_opened.connect(lambda opened: opened.restore_unsent(memory.unsent(opened.floor.project)))
+    bench.floor_closed.connect(lambda opened: memory.keep_unsent(opened.floor.project, opened.unsent))
+    window = MainWindow()
     try:
-        memory.restore_shape(window)
-        window.appear()
         with _closing_on_signals(window):
-            await asyncio.to_thread(import_module, "dev3d_desktop.engine.facade")
-            gc.freeze()  # spares every later collection the walk through those modules
-            from dev3d_desktop.ui.opening import furnished
-
-            async with furnished(window, memory, projects, demo) as interior:
-                yield interior
+            await engine.start()
+            refusals = await _open_floors(bench, memory.projects_with(project), demo)
+            apply_theme(engine.models.settings.theme)
+            interior = Interior(window, bench)
+            memory.restore_shape(window)
+            window.appear()
+            interior.take_focus()
+            if refusals:
+                tasks.refused.emit(" ".join(refusals))
+            bench.moved_on.connect(lambda: _remember(interior, memory))
+            tasks.spawn(_settle_in(interior, demo))
+            with reporting_errors(window, tasks):
+                try:
+                    yield interior
+                finally:
+                    _remember(interior, memory)
+                    memory.write()  # before the wait for runs to pause, which a logout may cut short
+                    window.hide()
     finally:
-        memory.write()
-        window.hide()
+        bench.close()
+        await tasks.aclose()
+        await engine.aclose()
         window.deleteLater()
+
+
+async def _open_floors(bench: Workbench, projects: list[Path], demo: bool) -> list[str]:
+    """Returns the refusals."""
+    if demo:
+        projects = [*projects, (await bench.engine.floors.open_demo()).project]
+    refusals = []
+    for project in projects:
+        try:
+            await bench.open_floor(project)
+        except UserError as error:
+            refusals.append(str(error))
+    return refusals
+
+
+async def _settle_in(interior: Interior, demo: bool) -> None:
+    """What the panels need not wait for."""
+    bench = interior.bench
+    await interior.office.move_in()
+    await bench.engine.models.load_clients()
+    bench.tasks.spawn(bench.engine.watch_servers())
+    if demo:
+        await bench.start_demo()
+
+
+def _remember(interior: Interior, memory: Memory) -> None:
+    bench = interior.bench
+    floors = sorted((each for each in bench.floors if not each.floor.demo), key=lambda each: each is bench.current)
+    memory.keep_projects(each.floor.project for each in floors)
+    for each in floors:
+        memory.keep_unsent(each.floor.project, each.unsent)
+    memory.keep_shape(interior.window)
 
 
 async def _serve(project: Path | None, demo: bool) -> int:
@@ -75,8 +119,7 @@ async def _serve(project: Path | None, demo: bool) -> int:
 
 async def _explain(message: str) -> None:
     print(message, file=sys.stderr)
-    from dev3d_desktop.ui.faults import explain_refusal
-
+    apply_theme("system")
     await explain_refusal(message)
 
 

@@ -1,4 +1,4 @@
-"""What the window remembers between starts: its shape and theme, its floors, and what was written but not sent."""
+"""What the window remembers between starts: its shape, its floors, and what was written but not sent."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -21,11 +21,6 @@ class Memory:
         added = [given.expanduser().resolve()] if given else []
         return [each for each in kept if each not in added] + added
 
-    @property
-    def theme(self) -> str:
-        """For the first frame, which is drawn before the settings are read."""
-        return str(self._file.value("theme", "system"))
-
     def unsent(self, project: Path) -> dict[str, Any]:
         kept = self._all_unsent().get(str(project))
         return kept if isinstance(kept, dict) else {}
@@ -36,10 +31,9 @@ class Memory:
             window.restoreGeometry(geometry)
             window.restoreState(docks)
 
-    def keep_looks(self, window: QMainWindow, theme: str) -> None:
+    def keep_shape(self, window: QMainWindow) -> None:
         self._file.setValue("geometry", window.saveGeometry())
         self._file.setValue("docks", window.saveState())
-        self._file.setValue("theme", theme)
 
     def keep_projects(self, projects: Iterable[Path]) -> None:
         self._file.setValue("projects", [str(each) for each in projects])

@@ -1,16 +1,14 @@
-"""The main window: its size, menus and docks. It opens before the engine has loaded, and `Interior` then fills it."""
+"""The main window: its size, menus and docks. `Interior` fills it."""
 
 import asyncio
 from collections.abc import Mapping
 
-from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
 from dev3d_desktop.ui.kit.dock import Dock
-from dev3d_desktop.ui.kit.layouts import column, framed
 from dev3d_desktop.ui.office.opengl import prepare_for_opengl
-from dev3d_desktop.ui.pages.foyer import Foyer
 
 Area = Qt.DockWidgetArea
 _USUAL_SIZE = QSize(1440, 860)
@@ -19,7 +17,7 @@ _FRAME = QSize(8, 40)
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, foyer: Foyer) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.setWindowTitle("dev3d")
         self.closed = asyncio.Event()
@@ -32,9 +30,6 @@ class MainWindow(QMainWindow):
             "details": Dock("Details", self, least_width=300),
         }
         self._waiting = 0
-        self.foyer, self._middle = foyer, column(foyer)
-        self.setCentralWidget(framed(self._middle))  # for good: the docks would spread into any gap between two
-        self.menuBar().setEnabled(False)
         self.statusBar().setSizeGripEnabled(False)
         prepare_for_opengl(self)
         room = self.screen().availableSize() - _FRAME
@@ -42,7 +37,7 @@ class MainWindow(QMainWindow):
         self.arrange_docks()
 
     def appear(self) -> None:
-        self.docks["inbox"].hide()
+        self.docks["inbox"].setVisible(bool(self._waiting))
         floating = [dock for dock in self.docks.values() if dock.isFloating() and not dock.isHidden()]
         for dock in floating:
             dock.hide()  # one that shows before its window ends up behind it
@@ -50,20 +45,12 @@ class MainWindow(QMainWindow):
         for dock in floating:
             dock.show()
             self.activateWindow()
-        self.foyer.setFocus()
 
     def fill(self, middle: QWidget, status: QWidget, docked: Mapping[str, QWidget]) -> None:
-        """Takes the foyer's place, and has everything laid out before the next frame."""
-        self.foyer.hide()
-        self.foyer.deleteLater()
-        self._middle.addWidget(middle)
-        self.menuBar().setEnabled(True)
+        self.setCentralWidget(middle)
         self.statusBar().addWidget(status, 1)
         for name, content in docked.items():
             self.docks[name].hold(content)
-        for part in (middle, status, *docked.values()):
-            part.show()
-        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
     def arrange_docks(self) -> None:
         for name, dock in self.docks.items():

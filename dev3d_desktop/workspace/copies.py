@@ -37,6 +37,11 @@ class Copy:
             if not self.exists():
                 self.reset(tree)
 
+    def invalidate(self) -> None:
+        """From now on it counts as missing, so that the next `ensure` lays it out again, even after a kill."""
+        with self._busy:
+            self._ready.unlink(missing_ok=True)
+
     def reset(self, tree: str, *, keep_ignored: bool = False) -> None:
         with self._busy:
             if not self._folder.exists():

@@ -83,7 +83,7 @@ class Files:
         exists = (self._root / self.locate(path)).exists()
         before = self._text(path) if exists else ""
         self._store(path, before, edits.rewrite(before, content), content)
-        return f"{'Rewrote' if exists else 'Created'} {path}."
+        return f"Wrote {path}."
 
     def edit(self, path: str, old: str, new: str) -> str:
         before = self._text(path)

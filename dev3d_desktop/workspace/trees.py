@@ -195,6 +195,14 @@ class Trees:
         merged = Merged(tree, tuple(dict.fromkeys(filter(None, conflicts))))
         return self._labelled(merged, ours, dict(zip(sides, labels, strict=True))) if labels and conflicts else merged
 
+    def overlay(self, tree: str, before: str, after: str) -> str:
+        """`tree` with the edits from `before` to `after`. A file in which they conflict is taken whole from `after`."""
+        merged = self.merge(before, tree, after)
+        if not merged.conflicts:
+            return merged.tree
+        winners = [change for change in self.changes(merged.tree, after) if change.path in merged.conflicts]
+        return self.with_changes(merged.tree, winners)
+
     def store_blob(self, content: bytes) -> str:
         return self.git("hash-object", "-w", "--stdin", stdin=content).decode().strip()
 

@@ -44,9 +44,9 @@ async def one_run(engine, studio, seed):
     server.billed.clear()
     floor = await engine.floors.open(studio.project)
     run_id = await engine.runs.start(floor, "Do it.", RunOptions(pipeline="code-change", budget_usd=budget))
-    while cancel_at and engine.runs.is_running(run_id) and len(server.requests) < cancel_at:  # noqa: ASYNC110
+    while cancel_at and engine.conversations.is_running(run_id) and len(server.requests) < cancel_at:  # noqa: ASYNC110
         await asyncio.sleep(0.001)
-    await (engine.runs.cancel(run_id) if cancel_at else engine.runs.wait(run_id))
+    await (engine.conversations.cancel(run_id) if cancel_at else engine.conversations.wait(run_id))
     await asyncio.to_thread(server.settle)  # it still bills calls that were cancelled in flight
     state = await engine.runs.state(run_id)
     charges = [charge for charge in await engine.insights.charges(floor) if charge.run_id == run_id]

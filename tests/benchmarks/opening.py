@@ -16,8 +16,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from dev3d_desktop.engine import sizes
-from dev3d_desktop.engine.stages.context import CODE_SHARE
+from dev3d_desktop.engine.core import sizes
+from dev3d_desktop.engine.turn.background import CODE_SHARE
 from dev3d_desktop.routing.habits import READING_TOKENS
 from dev3d_desktop.workspace.code.finder import Finder
 from dev3d_desktop.workspace.code.history import recently_changed

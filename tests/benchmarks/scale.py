@@ -82,7 +82,7 @@ def long_history(studio):
         async def add(engine):
             floor = await engine.floors.open(studio.project)
             for _ in range(count):
-                await engine.runs.wait(await engine.runs.start(floor, "Fix add.", RunOptions(pipeline="solo")))
+                await engine.conversations.wait(await engine.runs.start(floor, "Fix add.", RunOptions(pipeline="solo")))
 
         studio.engine(add)
 

@@ -66,7 +66,7 @@ async def streams(user):
         assert opened.live == set(threads)
         assert sum(len(each.text.split()) > 2400 for each in opened.streams.values()) == 4 * (name == "streaming")
         for thread in threads:
-            await engine.runs.cancel(thread)
+            await engine.conversations.cancel(thread)
     user.interior.office.view.pacer.stop()
     ratio = p99["streaming"] / p99["alone"]
     return {"loop_p99_alone_ms": p99["alone"], "loop_p99_streaming_ms": p99["streaming"], "streaming_over_alone": ratio}
@@ -87,6 +87,7 @@ async def histories(user):
     """Made-up events, put straight into the floor's state."""
     from dev3d_desktop.domain import events as ev
     from dev3d_desktop.domain.run_state import RunState
+    from dev3d_desktop.domain.thread_state import ThreadState
 
     interior, state, figures = user.interior, user.bench.state, {}
     await user.presses("Ctrl+3")
@@ -98,14 +99,18 @@ async def histories(user):
     state.run = None
     await user.presses("Ctrl+1")
     thread_id = user.bench.engine.threads.id_of(user.bench.current.floor, SPEAKERS[0])
-    turn = next(iter(state.runs[thread_id].turns.values()))
+    turn = next(iter(state.threads[thread_id].turns.values()))
     for length in (20, 2000):
         events = []
         for number in range(length // 2):
             own = {"turn_id": f"chat-{number}", "status": "done", "text": f"Answer {number}. " + "Some *words*. " * 20}
-            events += [ev.RunResumed(options={}, follow_up=f"Question {number}")]
+            events += [
+                ev.MessageSent(
+                    project="", employee=SPEAKERS[0], text=f"Question {number}", options={}, turn_id=own["turn_id"]
+                )
+            ]
             events += [each.model_copy(update=own) for each in (turn.started, turn.finished)]
-        state.runs[thread_id] = RunState.of(thread_id, events)
+        state.threads[thread_id] = ThreadState.of(thread_id, events)
         user.bench.touch()
         await user.reads(interior.chat.transcript, f"Answer {length // 2 - 1}.")
         await asyncio.sleep(0.3)

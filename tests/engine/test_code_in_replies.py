@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.model_server import call, http_error, say
-from tests.support.studio import BUGGY, DONE, FIX, FIXED, of_type, outputs
+from tests.support.studio import BUGGY, DONE, FIX, FIXED, of_type, outputs, turns_of
 
 
 def code(text, label=""):
@@ -11,7 +11,7 @@ def code(text, label=""):
 
 
 def reason(state):
-    return state.turns["build/1"].route.reason
+    return turns_of(state, "build")[0].route.reason
 
 
 def test_the_turn_opens_with_the_code_and_one_reply_is_enough(studio):

@@ -10,7 +10,7 @@ import pytest
 from dev3d_desktop.bundled import RESOURCES
 from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.settings import RunOptions
-from dev3d_desktop.engine import web
+from dev3d_desktop.engine.tools import web
 from dev3d_desktop.workspace.edits import ToolError
 from tests.support.model_server import ModelServer, call, hand_off, http_error, say
 from tests.support.studio import (
@@ -27,6 +27,7 @@ from tests.support.studio import (
     questions_of,
     stage_of,
     task,
+    turns_of,
 )
 
 TWO_FILES = {"a": FIX, "b": call("write_file", path="b.py", content="b = 1\n")}
@@ -94,7 +95,7 @@ def test_a_conflict_is_resolved_openly_by_the_platform_engineer(studio):
     resolving = [call("read_file", path="calc.py"), call("write_file", path="calc.py", content=FIXED), DONE]
     state = studio.run(two_builders(CLASH, integrate=resolving), pipeline="code-change")
     assert state.verified
-    assert [event.conflicts for event in of_type(state, "work.saved") if event.conflicts] == [("calc.py",)]
+    assert [step.result.conflicts for step in state.steps if step.result.conflicts] == [("calc.py",)]
     ours, theirs = "<<<<<<< the work merged so far (dev3d)\n    return a + b", "b + a\n>>>>>>> the task b (dev3d)"
     assert any(ours in output and theirs in output for output in outputs(state))
 
@@ -123,7 +124,7 @@ def test_parallel_builds_that_are_stopped_show_their_work_and_go_on_from_it(stud
         run_id = await engine.runs.start(floor, "Fix add.", RunOptions(pipeline="code-change"))
         for _ in TWO_FILES:
             await questions.get()
-        await getattr(engine.runs, stop)(run_id)
+        await getattr(engine.conversations, stop)(run_id)
         return await engine.runs.state(run_id)
 
     studio.script(company(architect=one_task_each(TWO_FILES), build=build))
@@ -182,7 +183,7 @@ def test_findings_return_to_their_author_and_the_next_round_sees_the_answer(stud
         lambda r: say("It is fine") if "needs these fixed" in r.prompt else script(r), pipeline="code-change"
     )
     assert state.verified
-    assert "review/1/backend-dev-2" in state.turns
+    assert [turn.started.employee for turn in turns_of(state, "answer_review")] == ["backend-dev-2"]
     assert "+b = 1" in asked(studio, "review")[0].prompt
 
 
@@ -205,7 +206,7 @@ def test_a_qa_failure_reaches_a_builder_and_qa_changes_only_tests(studio):
     script = company(test=qa, build=lambda r: repair if "test_text" in r.prompt else [FIX, DONE])
     state = studio.run(script, pipeline="code-change")
     assert state.verified
-    assert state.turns["test/repair-1"].started.employee == "backend-dev-1"
+    assert turns_of(state, "repair")[0].started.employee == "backend-dev-1"
     assert "QA changes only test files" in "".join(outputs(state))
     assert "# qa" not in studio.patch(state)
 
@@ -269,7 +270,7 @@ def test_a_follow_up_goes_to_the_same_engineer_in_the_same_conversation(studio):
     state = studio.go_on(state, "follow_up", "Swap them")
     assert state.verified
     assert [stage_of(request) for request in studio.server.requests] == ["build", "build"]
-    assert state.turns["follow-up-1"].started.employee == "frontend-dev-2"
+    assert turns_of(state, "follow_up")[0].started.employee == "frontend-dev-2"
     assert "Edited calc.py" in studio.server.requests[0].text
     studio.change("apply", state)
     assert "b + a" in studio.read("calc.py")
@@ -356,4 +357,6 @@ def test_a_follow_up_is_no_way_round_a_review(studio):
     state = studio.go_on(state, "follow_up", "Try again")
     assert (state.verified, state.stages["review"], state.stages["test"]) == (True, "done", "done")
     assert "Later the user added: Try again" in asked(studio, "review")[0].prompt
+    assert "not reviewed" not in studio.go_on(state, "follow_up", "Change nothing").result.summary
+    studio.script([NOTE, DONE])
     assert "not reviewed" in studio.go_on(state, "follow_up", "Once more").result.summary

@@ -9,7 +9,7 @@ import tracemalloc
 import pytest
 
 from dev3d_desktop.domain.settings import RunOptions
-from dev3d_desktop.engine import checker
+from dev3d_desktop.engine.checks import checker
 from tests.support.model_server import call, say
 from tests.support.studio import DEV3D, DONE, FIX, FIXED, TEST, company, of_type, one_task_each, outputs
 
@@ -35,7 +35,7 @@ def pause_once(studio, reached, **options):
     async def start_and_pause(engine):
         run_id = await engine.runs.start(await engine.floors.open(studio.project), "Fix add.", RunOptions(**options))
         await reached(engine, run_id)
-        await engine.runs.pause(run_id)
+        await engine.conversations.pause(run_id)
         return await engine.runs.state(run_id)
 
     return studio.engine(start_and_pause)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dev3d_desktop.engine.stages.mentions import MAX_MENTIONS, mentions_in
+from dev3d_desktop.engine.turn.mentions import MAX_MENTIONS, mentions_in
 from tests.support.model_server import call
 from tests.support.studio import DONE, FIX, FIXED, NOTE, company, of_type
 

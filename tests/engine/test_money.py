@@ -9,7 +9,7 @@ import pytest
 from dev3d_desktop.domain.settings import FloorSettings, RunOptions
 from tests.benchmarks.budget import simulate
 from tests.support.model_server import ModelServer, call, http_error
-from tests.support.studio import CHECK, DONE, FIX, NOTE, company, of_type, questions_of
+from tests.support.studio import CHECK, DONE, FIX, NOTE, company, of_type, questions_of, turns_of
 
 PRICED = "input_price = 10\noutput_price = 10"
 
@@ -103,7 +103,7 @@ def test_an_open_engine_goes_on_by_itself_after_a_restart_instead_of_dropping_to
             run_id = await engine.runs.start(
                 await engine.floors.open(studio.project), "Fix add.", RunOptions(pipeline="solo")
             )
-            await engine.runs.wait(run_id)
+            await engine.conversations.wait(run_id)
             assert (await engine.runs.state(run_id)).result.waits_for == "server"
             with ModelServer([DONE], ["big"], port=big.server_port):
                 watching = asyncio.create_task(engine.watch_servers())
@@ -150,8 +150,8 @@ def test_turning_remote_models_off_holds_for_the_turn_at_work(studio):
         run_id = await engine.runs.start(floor, "Fix add.", RunOptions(pipeline="solo"))
         asked = await questions.get()
         await engine.floors.save_settings(floor, FloorSettings(remote="never"))
-        await engine.runs.answer(run_id, asked.key, "Go on")
-        await engine.runs.wait(run_id)
+        await engine.conversations.answer(run_id, asked.key, "Go on")
+        await engine.conversations.wait(run_id)
 
     with ModelServer([FIX, DONE]) as cloud:
         studio.server.configure(
@@ -168,7 +168,7 @@ def test_a_run_that_no_model_may_serve_is_not_resumed_until_another_comes_up(stu
     async def look_again(engine):
         floor = await engine.floors.open(studio.project)
         run_id = await engine.runs.start(floor, "Fix add.", RunOptions(pipeline="solo", remote="never"))
-        await engine.runs.wait(run_id)
+        await engine.conversations.wait(run_id)
         await engine.runs.resume_those_waiting_for_a_server()
         return await engine.runs.state(run_id)
 
@@ -190,7 +190,7 @@ def test_a_rung_repairs_its_own_work_and_the_next_starts_clean(studio):
     assert (state.verified, state.result.files) == (True, ("calc.py",))
     by_checks = [(e.model, e.success) for e in of_type(state, "turn.judged") if e.signal == "check"]
     assert by_checks == [("box/usual", False), ("box/best", True)]
-    assert state.turns["build/2"].route.gist == "It is repairing its own work."
+    assert turns_of(state, "build")[1].route.gist == "It is repairing its own work."
 
 
 @pytest.mark.parametrize(
@@ -202,13 +202,13 @@ def test_the_ladder_starts_low_only_with_evidence_and_a_failing_check(studio, ch
     studio.offer(**{"deepseek-v4-pro": cheap, "minimax-m3": cheap, "claude-opus-4-8": f'tier = "standard"\n{PRICED}'})
     state = studio.run(check=check, posture=posture)
     assert served(studio)[0] == first
-    assert ("expected to cost" in state.turns["build/1"].route.reason) == (first == "deepseek-v4-pro")
-    assert ("try in turn" in state.turns["build/1"].route.gist) == (first == "deepseek-v4-pro")
+    assert ("expected to cost" in turns_of(state, "build")[0].route.reason) == (first == "deepseek-v4-pro")
+    assert ("try in turn" in turns_of(state, "build")[0].route.gist) == (first == "deepseek-v4-pro")
 
 
 def test_ratings_learn_from_outcomes_and_never_from_the_demo(studio):
     async def demo(engine):
-        await engine.runs.wait(await engine.runs.start(await engine.floors.open_demo(), ""))
+        await engine.conversations.wait(await engine.runs.start(await engine.floors.open_demo(), ""))
 
     studio.engine(demo)
     assert floor_query(studio, "charges") == []

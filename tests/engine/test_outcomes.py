@@ -7,7 +7,7 @@ import time
 import pytest
 
 from dev3d_desktop.domain.settings import RunOptions
-from dev3d_desktop.engine.verdict import is_about
+from dev3d_desktop.engine.checks.verdict import is_about
 from tests.support.model_server import ModelServer, call, say
 from tests.support.studio import BUGGY, CHECK, DONE, FIX, FIXED, NOTE, TEST, commit_all, company, fingerprint, of_type
 
@@ -181,7 +181,7 @@ def test_checks_that_share_a_service_run_one_at_a_time_across_runs(studio):
         for run_id in [
             await engine.runs.start(floor, "Fix add.", RunOptions(pipeline="solo", check=check)) for _ in "ab"
         ]:
-            await engine.runs.wait(run_id)
+            await engine.conversations.wait(run_id)
 
     with ModelServer(service) as shared:
         body = b'{"model": "m", "messages": []}'

@@ -12,9 +12,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from dev3d_desktop.domain.events import parse_event
 from dev3d_desktop.domain.floor_state import FloorState
 from dev3d_desktop.domain.settings import RunOptions
+from dev3d_desktop.store.event_log import read_event
 from tests.benchmarks.kills import kill_and_recover
 from tests.support.model_server import call
 from tests.support.processes import processes_naming
@@ -96,7 +96,7 @@ def test_any_prefix_of_a_run_folds_to_a_consistent_floor(studio):
     async def demo(engine):
         floor = await engine.floors.open_demo()
         run_id = await engine.runs.start(floor, "")
-        await engine.runs.wait(run_id)
+        await engine.conversations.wait(run_id)
         return floor, await engine.runs.state(run_id), await engine.floors.state(floor)
 
     floor, run, stored = studio.engine(demo)
@@ -107,7 +107,7 @@ def test_any_prefix_of_a_run_folds_to_a_consistent_floor(studio):
         state = FloorState("demo", floor.company)
         for event in run.events[:length]:
             state.apply(event)
-        assert parse_event(event.model_dump_json()) == event
+        assert read_event(event.model_dump_json()) == event
         assert sum(person.spent_usd for person in state.people.values()) == pytest.approx(state.run.spent_usd)
         busy = {turn.started.employee for turn in state.run.turns.values() if not turn.finished} | {*state.run.meeting}
         assert {name for name, person in state.people.items() if person.status != "idle"} == busy
@@ -137,7 +137,7 @@ def test_a_note_sent_during_the_last_reply_is_still_heard(studio):
         await asyncio.to_thread(finishing.wait, 120)
         await engine.runs.steer(run_id, "Add a note")
         noted.set()
-        await engine.runs.wait(run_id)
+        await engine.conversations.wait(run_id)
         return await engine.runs.state(run_id)
 
     studio.script(builder)

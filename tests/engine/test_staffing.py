@@ -16,7 +16,7 @@ def stages(studio):
 def test_with_one_model_or_only_small_ones_an_engineer_starts_at_once(studio, models):
     studio.offer(**models)
     state = studio.run(company(), pipeline="auto")
-    assert (state.pipeline, state.verified, stages(studio)) == ("solo", True, ["build"])
+    assert (state.pipeline_id, state.verified, stages(studio)) == ("solo", True, ["build"])
 
 
 def test_a_remote_model_that_may_not_be_used_does_not_count(studio):
@@ -48,7 +48,7 @@ def test_the_engineer_can_call_in_the_company_and_that_survives_a_pause(studio):
     assert (state.status, stages(studio)[:2]) == ("paused", ["build", "intake"])
     studio.script(company())
     state = studio.go_on(state)
-    assert (state.pipeline, state.verified) == ("code-change", True)
+    assert (state.pipeline_id, state.verified) == ("code-change", True)
     assert "build" not in stages(studio)
 
 
@@ -56,7 +56,7 @@ def test_the_engineer_can_call_in_the_company_and_that_survives_a_pause(studio):
 def test_after_intake_a_small_job_gets_one_engineer(studio, proposed):
     studio.offer(coder="", other="")
     state = studio.run(company(intake=[intake(size="small", pipeline=proposed, reason="tiny")]), pipeline="auto")
-    assert (state.pipeline, len(state.turns), state.verified) == ("solo", 2, True)
+    assert (state.pipeline_id, len(state.turns), state.verified) == ("solo", 2, True)
 
 
 def test_a_change_that_intake_takes_for_a_question_is_still_made(studio):

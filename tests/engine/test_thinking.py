@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from dev3d_desktop.engine import retries
+from dev3d_desktop.engine.turn import retries
 from tests.support.model_server import call, http_error, say
 from tests.support.studio import DONE, FIX, of_type
 
@@ -81,7 +81,7 @@ def test_each_request_begins_with_the_one_before_it(studio):
 
 def test_each_reply_records_how_full_the_window_is(studio):
     studio.offer(coder=ROOMY)
-    turn = studio.run([FIX, DONE]).turns["build/1"]
+    (turn,) = studio.run([FIX, DONE]).turns.values()
     assert (turn.window, turn.window_used) == (131072, sum(studio.server.billed[-1][1:]))
 
 

@@ -10,7 +10,7 @@ from dev3d_desktop.ui.loop import run_on_qt_loop
 @pytest.fixture(autouse=True)
 def patient_turns(monkeypatch):
     """However slowly a server starts on this machine, a turn still gets its tools."""
-    monkeypatch.setattr("dev3d_desktop.engine.mcp_tools.PATIENCE_S", 150)
+    monkeypatch.setattr("dev3d_desktop.engine.tools.mcp.PATIENCE_S", 150)
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from dev3d_desktop.domain.errors import UserError
-from dev3d_desktop.engine import mcp_tools
+from dev3d_desktop.engine.tools import mcp as mcp_tools
 from dev3d_desktop.extensions.mcp_config import ServerSettings
 from tests.extensions.samples import UNRULY, add_servers, grant
 from tests.support.model_server import call

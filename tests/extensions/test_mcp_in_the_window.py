@@ -27,8 +27,8 @@ def test_an_employee_calls_the_reference_server_and_it_is_gone_after_quit(on_the
             await engine.extensions.grant(floor, "backend-dev-1", "git", ["git_log"])
             run_id = await engine.runs.start(floor, "Fix add.", RunOptions(pipeline="solo"))
             asked = await questions.get()
-            await engine.runs.answer(run_id, asked.key, "yes")
-            await engine.runs.wait(run_id)
+            await engine.conversations.answer(run_id, asked.key, "yes")
+            await engine.conversations.wait(run_id)
             assert len(processes_naming(str(repository))) == 1
             state = await engine.runs.state(run_id)
         assert not processes_naming(str(repository))

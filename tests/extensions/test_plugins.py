@@ -8,7 +8,7 @@ import pytest
 from dev3d_desktop.domain.settings import ModelSettings, RunOptions
 from tests.extensions.samples import INTAKE_RULE, add_plugin, on_floor
 from tests.support.model_server import ModelServer, _Handler
-from tests.support.studio import company, intake, of_type, questions_of, write
+from tests.support.studio import company, intake, of_type, questions_of, turns_of, write
 
 HEAD = 'id = "lab"\ndescription = "The lab"\n'
 ROLE = (
@@ -175,10 +175,10 @@ def test_checking_an_earlier_run_takes_no_plugin_from_the_run_at_work(studio, ho
         run_id = await engine.runs.start(floor, "Why?", RunOptions(pipeline="quick-answer"))
         asked = await questions.get()
         await engine.changes.check_project(earlier.id)
-        await engine.runs.answer(run_id, asked.key, "Just so")
-        await engine.runs.wait(run_id)
+        await engine.conversations.answer(run_id, asked.key, "Just so")
+        await engine.conversations.wait(run_id)
         return await engine.runs.state(run_id)
 
     studio.script(company(intake=[intake(question="Why what?")]))
     state = on_floor(studio, check_meanwhile, attended=True)
-    assert "rule 'tiny-intake' applied" in state.turns["intake/answered"].route.reason
+    assert "rule 'tiny-intake' applied" in turns_of(state, "lead")[1].route.reason

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from dev3d_desktop.bundled import RESOURCES
 from dev3d_desktop.domain.company import Company
 from dev3d_desktop.domain.routes import TIERS, Ask, Model, Observed, Tally
-from dev3d_desktop.routing.complexity import STAGES, estimate
+from dev3d_desktop.domain.stages import TURN_KINDS
+from dev3d_desktop.routing.complexity import estimate
 from dev3d_desktop.routing.ladder import Evidence, plan
 from dev3d_desktop.routing.ratings import rated
 from dev3d_desktop.routing.router import route
@@ -24,7 +25,7 @@ def test_stems_match_and_substrings_do_not():
     assert "trivial work" not in estimate("rename the migrations", "build").terms
 
 
-@given(st.text(), st.sampled_from(list(STAGES)), st.integers(0, 50), st.integers(0, 500))
+@given(st.text(), st.sampled_from(list(TURN_KINDS)), st.integers(0, 50), st.integers(0, 500))
 def test_each_term_keeps_to_its_size(text, stage, revisions, files):
     hard = " deadlock schema rollback migration concurrency" * (files % 2)
     found = estimate(text * 400 + hard, stage, revisions=revisions, files=files, seniority="executive")

@@ -2,6 +2,7 @@
 
     python -m tests.store.save_home
 
+`save_stopped_runs` saves another, with a run paused at each kind of turn.
 A saved home of a released version is never replaced.
 """
 
@@ -9,10 +10,10 @@ import os
 import subprocess
 import sys
 import tarfile
-from importlib.metadata import version
 from pathlib import Path
 
 from dev3d_desktop.domain.settings import FloorSettings
+from dev3d_desktop.store.event_log import FORMAT
 from tests.support.model_server import call, say
 from tests.support.studio import DONE, FIX, Studio, company
 
@@ -49,5 +50,5 @@ if __name__ == "__main__":
     (PLACE / "home").mkdir()
     fill(PLACE / "home")
     HOMES.mkdir(exist_ok=True)
-    with tarfile.open(HOMES / f"{version('dev3d-desktop')}.tar.gz", "w:gz") as archive:
+    with tarfile.open(HOMES / f"format-{FORMAT}.tar.gz", "w:gz") as archive:
         archive.add(PLACE / "home", ".")

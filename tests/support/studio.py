@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from dev3d_desktop.domain.settings import RunOptions
-from dev3d_desktop.engine.facade import Engine
+from dev3d_desktop.engine.api.engine import Engine
 from dev3d_desktop.home import Home
 from tests.support.model_server import ModelServer, call, hand_off, say
 
@@ -124,6 +124,11 @@ def of_type(state, kind):
     return [event for event in state.events if event.type == kind]
 
 
+def turns_of(state, action):
+    """The turns of the steps whose action is of this kind."""
+    return [state.turns[step.turn_id] for step in state.steps if step.action.kind == action]
+
+
 def outputs(state):
     return [event.output for event in of_type(state, "tool.finished")]
 
@@ -220,7 +225,7 @@ class Studio:
 
 
 async def _stopped(engine, run_id):
-    await engine.runs.wait(run_id)
-    state = await engine.runs.state(run_id)
+    await engine.conversations.wait(run_id)
+    state = await engine.conversations.state(run_id)
     assert "fault of its own" not in state.result.summary, state.result.summary
     return state

@@ -1,1 +1,1 @@
-"""What each kind of stage does."""
+"""What each stage of a pipeline does. `table.py` lists them all."""

@@ -1,113 +1,104 @@
-"""A stopped run goes on: with the user's comments, or onto their newer files."""
+"""A stopped run goes on: with the user's comments, or onto their newer files. This takes the pipeline's place."""
 
 import asyncio
 from dataclasses import replace
 
 from dev3d_desktop.domain import events as ev
-from dev3d_desktop.domain.company import Stage
 from dev3d_desktop.domain.intent import is_question
 from dev3d_desktop.domain.run_state import RunState
-from dev3d_desktop.engine.job import READING, Job, Section
-from dev3d_desktop.engine.judging import last_build_turns
-from dev3d_desktop.engine.prompts import prompt
-from dev3d_desktop.engine.run import Run
-from dev3d_desktop.engine.stages import context, merging, planning
-from dev3d_desktop.engine.stages.case import Author, Case
-from dev3d_desktop.engine.stages.mentions import mentioned_files, warn_of_mentions
-from dev3d_desktop.engine.stages.repairs import check_advice, have_builders_repair, rework, rework_job
-from dev3d_desktop.engine.stops import Failed
-from dev3d_desktop.engine.turn import take_turn
-
-REPAIR_ROUNDS = 2
-
-
-async def take_up(case: Case) -> None:
-    run, state = case.run, case.run.state
-    request, key = state.follow_ups[-1], _key(state)
-    case.prefix = f"{key}/"
-    _recall(case, key)
-    author = list(case.authors.values())[-1]
-    await run.checkpoint(f"{key}/start")
-    if request.onto:
-        await _move_onto(case, key, author, request.onto)
-    await case.checker.begin()
-    if request.follow_up:
-        background = await _attached(run, request.follow_up)
-        if author.last_turn:
-            background.append(await context.new_code(run, request.follow_up, author.last_turn, background))
-        else:
-            background += await case.background("research", "report", show="code", about=request.follow_up)
-        text = "\n\n".join((prompt("follow_up", text=request.follow_up), check_advice(case)))
-        job = rework_job(case, key, author.role, author.last_turn, "working on your follow-up", text, background)
-        asks = is_question(request.follow_up)
-        said = await rework(case, replace(job, is_question=asks))
-        if asks and run.tree == state.base:
-            case.answer = said
-            return
-        case.clarified += _addition(request)  # whoever repairs, reviews or tests it must know of it too
-    await have_builders_repair(case, key, REPAIR_ROUNDS)
+from dev3d_desktop.domain.steps import Action, AnswerFollowUp, FollowUp, MoveBack, MoveOnto, Resolve, StepResult
+from dev3d_desktop.engine.core.prompts import prompt
+from dev3d_desktop.engine.stages import merging, repairs
+from dev3d_desktop.engine.stages.authors import last_builder
+from dev3d_desktop.engine.stages.hand_edits import with_hand_edits
+from dev3d_desktop.engine.stages.step_context import StepContext
+from dev3d_desktop.engine.tools.table import READING
+from dev3d_desktop.engine.turn import background
+from dev3d_desktop.engine.turn.loop import take_turn
+from dev3d_desktop.engine.turn.mentions import mention_warnings, mentioned_files
+from dev3d_desktop.engine.turn.spec import Section
+from dev3d_desktop.workspace.git import printable
 
 
-def stages_owed(case: Case) -> list[Stage]:
-    """A follow-up is no way round a review or QA that the run never passed."""
-    state = case.run.state
-    earlier = RunState.of(state.id, state.events[: state.events.index(state.follow_ups[-1])])
-    gates = [stage for stage in case.pipeline.stages if stage.kind in ("review", "test")]
-    if earlier.stages.get("review") == "done" and state.follow_ups[-1].follow_up:
-        case.remarks.append("The follow-up was not reviewed.")
-    return [stage for stage in gates if earlier.stages.get(stage.kind) != "done"]
+def next_action(state: RunState) -> Action | None:
+    """None once the request itself has been worked on. The change is then judged like any other."""
+    if state.follow_ups[-1].onto:
+        return _next_in_update(state)
+    if not changes_files(state):
+        return None if state.finished(AnswerFollowUp) else AnswerFollowUp()
+    if state.finished(FollowUp):
+        return None
+    builder = last_builder(state)
+    return FollowUp(employee=builder.employee, follows=builder.last_turn)
 
 
-def _key(state: RunState) -> str:
-    return f"follow-up-{len(state.follow_ups)}"
+def changes_files(state: RunState) -> bool:
+    """Whether the run's pipeline builds, or might have."""
+    return bool(state.pipeline.stage("build") or state.pipeline.choices or state.head != state.base)
 
 
-async def answer(case: Case) -> ev.RunFinished:
-    """A run that was to change nothing goes on that way."""
-    key, question = _key(case.run.state), case.run.state.follow_ups[-1].follow_up
-    last = list(case.run.state.turns.values())
-    earlier = next((turn.started for turn in reversed(last) if turn.started.turn_id != key), None)
-    role = case.role(earlier.employee) if earlier else case.run.floor.company.roles[0]
-    attached, follows = await _attached(case.run, question), earlier.turn_id if earlier else ""
-    job = Job(key, role, "chat", "answering your follow-up", question, attached, READING, follows)
-    return ev.RunFinished(status="done", summary=(await take_turn(case.run, job)).text)
+def answer(state: RunState) -> str:
+    """The reply, if the follow-up was a question and there is no change to judge. Otherwise empty."""
+    for step in state.finished(AnswerFollowUp):
+        return state.reply_of(step).text
+    for worked in state.finished(FollowUp):
+        if worked.result.tree == state.base and is_question(state.follow_ups[-1].follow_up):
+            return state.reply_of(worked).text
+    return ""
 
 
-async def _attached(run: Run, follow_up: str) -> list[Section]:
-    """Its @paths, as the run has left them."""
-    await warn_of_mentions(run, follow_up, run.tree)
-    return await mentioned_files(run, follow_up, run.tree)
+async def work_on(step: StepContext, action: FollowUp) -> None:
+    text = step.state.follow_ups[-1].follow_up
+    sections = await _attached(step, text)
+    if action.follows:
+        sections.append(await background.new_code(step.run, text, step.tree, action.follows, sections))
+    request = f"{prompt('follow_up')}\n\n{repairs.check_advice(step.state)}"
+    turn = await repairs.rework_turn(step, action, "working on your follow-up", request, sections)
+    await take_turn(step.run, replace(turn, is_question=is_question(text)))
 
 
-def _recall(case: Case, key: str) -> None:
-    """What the earlier stages settled, from the log."""
-    planning.recall_intake(case)
-    case.clarified += "".join(map(_addition, case.run.state.follow_ups[:-1]))
-    for name, turn in last_build_turns(case.run, unless_under=key).items():
-        case.authors[name] = Author(case.role(name), turn.started.turn_id)
-    if not case.authors and (build := case.pipeline.stage("build") or case.run.floor.pipelines["solo"].stages[0]):
-        case.authors[build.owners[0]] = Author(case.role(build.owners[0]), "")
+async def answer_follow_up(step: StepContext) -> None:
+    state = step.state
+    earlier = [turn.started for turn in state.turns.values() if turn.started.turn_id != step.step.turn_id]
+    employee = earlier[-1].employee if earlier else state.pipeline.stages[0].owners[0]
+    turn = replace(
+        step.turn(employee, "chat", "answering your follow-up", prompt("answer_follow_up")),
+        sections=await _attached(step, state.follow_ups[-1].follow_up),
+        tools=READING,
+        follows=earlier[-1].turn_id if earlier else "",
+    )
+    await take_turn(step.run, turn)
 
 
-def _addition(request: ev.RunResumed) -> str:
-    return f"\n\nLater the user added: {request.follow_up}" if request.follow_up else ""
-
-
-async def _move_onto(case: Case, key: str, author: Author, onto: str) -> None:
-    run, state = case.run, case.run.state
-    if f"{key}/from" not in state.saved:
-        await run.record(ev.WorkSaved(key=f"{key}/from", tree=state.base))
+async def move_onto(step: StepContext, action: MoveOnto) -> StepResult:
+    onto = step.state.follow_ups[-1].onto
     labels = ("newer edits in the project", "this run's change")
-    merged = await asyncio.to_thread(run.trees.merge, state.saved[f"{key}/from"].tree, onto, run.tree, labels)
-    if state.base != onto:
-        await run.record(ev.WorkSaved(key="base", tree=onto))
-    tree = merged.tree
-    if merged.conflicts:
-        sides = "the user's newer edits, which must stay, then this run's change"
-        try:
-            tree = await merging.resolve(case, f"{key}/merge", author.role, run.main, merged, sides)
-        except Failed as failure:
-            await run.put(f"{key}/restored", run.main, state.saved[f"{key}/start"].tree)
-            await run.record(ev.WorkSaved(key="base", tree=state.saved[f"{key}/from"].tree))
-            raise Failed(f"{failure} The change is as it was, and you can try again.") from failure
-    await run.put(f"{key}/moved", run.main, tree)
+    merged = await asyncio.to_thread(step.run.copies.trees.merge, action.old_base, onto, step.tree, labels)
+    step.closing_events.append(ev.WorkSaved(key="base", tree=onto))
+    return StepResult(tree=merged.tree, conflicts=tuple(map(printable, merged.conflicts)))
+
+
+async def move_back(step: StepContext) -> StepResult:
+    moved = step.state.finished(MoveOnto)[-1]
+    why = step.state.finished(Resolve)[-1].result.failure
+    step.closing_events.append(ev.WorkSaved(key="base", tree=moved.action.old_base))
+    tree = await with_hand_edits(step.run, moved.tree, since=moved.number)
+    return StepResult(tree=tree, failure=f"{why} The change is as it was, and you can try again.")
+
+
+def _next_in_update(state: RunState) -> Action | None:
+    moves = state.finished(MoveOnto)
+    if not moves:
+        return MoveOnto(old_base=state.base)
+    if any(step.status == "failed" for step in state.finished(Resolve)):
+        return None if state.finished(MoveBack) else MoveBack()
+    return merging.next_resolve(state, moves[-1], last_builder(state).employee)
+
+
+async def _attached(step: StepContext, text: str) -> list[Section]:
+    """The follow-up's @paths, as the run has left them."""
+    warnings = await mention_warnings(step.run, text, step.tree)
+    since = step.state.events[step.state.events.index(step.state.follow_ups[-1]) :]
+    said = {event.text for event in since if isinstance(event, ev.Warned)}
+    await step.run.record(*(warning for warning in warnings if warning.text not in said))
+    return await mentioned_files(step.run, text, step.tree)

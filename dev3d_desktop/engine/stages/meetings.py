@@ -5,52 +5,58 @@ from dataclasses import replace
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.company import Stage
 from dev3d_desktop.domain.handoffs import Remark, Ruling
-from dev3d_desktop.engine.job import Job, Section
-from dev3d_desktop.engine.stages.case import Case
-from dev3d_desktop.engine.turn import take_handoff
+from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.domain.stages import StageKind
+from dev3d_desktop.domain.steps import Action, Lead, Speak
+from dev3d_desktop.engine.stages.step_context import StepContext
+from dev3d_desktop.engine.turn.loop import take_handoff
+from dev3d_desktop.engine.turn.spec import Section, TurnSpec
 
 
-async def meet(case: Case, stage: Stage) -> None:
-    run = case.run
-    convenes = f"{stage.kind}/ruling" not in run.state.spoken
-    if convenes:
-        await run.record(ev.MeetingChanged(participants=stage.owners))
-    try:
-        await _discuss(case, stage)
-    finally:
-        if convenes:
-            await run.record(ev.MeetingChanged(participants=()))
+def next_action(state: RunState, stage: Stage) -> Action | None:
+    if state.finished(Lead, stage.kind):
+        return None
+    facilitator, *others = stage.owners
+    speakers = (*others, facilitator)
+    remarks = [Remark.model_validate(state.reply_of(step).data) for step in state.finished(Speak, stage.kind)]
+    rounds_held, position = divmod(len(remarks), len(speakers))
+    if rounds_held and not position:
+        all_agree = all(remark.agree for remark in remarks[-len(speakers) :])
+        if all_agree or rounds_held == stage.rounds:
+            return Lead()
+    return Speak(employee=speakers[position])
 
 
-async def _discuss(case: Case, stage: Stage) -> None:
-    run, (facilitator, *others) = case.run, [case.role(owner) for owner in stage.owners]
-    background = await case.background("plan", "research", *(["debate"] if stage.kind == "workshop" else []))
-    said: list[str] = []
+async def speak(step: StepContext, action: Speak) -> None:
+    turn = await _meeting_turn(step, action.employee, f"speaking in the {step.stage.kind}")
+    remark = await take_handoff(step.run, turn, Remark)
+    _say(step, action.employee, remark.text)
 
-    def job_for(key: str, speaker_id: str) -> Job:
-        minutes = Section("minutes", "Said so far", "\n".join(said) or "Nothing yet: you open.")
-        purpose, brief = f"speaking in the {stage.kind}", run.state.brief
-        sections = [*background, minutes]
-        return Job(f"{stage.kind}/{key}", case.role(speaker_id), stage.kind, purpose, case.goal, sections, about=brief)
 
-    async def say(job: Job, text: str) -> None:
-        said.append(f"{job.role.name} ({job.role.title}): {text}")
-        if job.key not in run.state.spoken:
-            audience = tuple(owner for owner in stage.owners if owner != job.role.id)
-            await run.record(ev.Speech(turn_id=job.key, employee=job.role.id, audience=audience, text=text))
+async def rule(step: StepContext) -> None:
+    facilitator = step.stage.owners[0]
+    turn = await _meeting_turn(step, facilitator, f"closing the {step.stage.kind}")
+    ruling = await take_handoff(step.run, replace(turn, prompt="ruling"), Ruling)
+    _say(step, facilitator, ruling.decision)
+    step.hand_on(facilitator, str(ruling))
 
-    for number in range(1, stage.rounds + 1):
-        agreed = True
-        for speaker in (*others, facilitator):
-            job = replace(job_for(f"{number}/{speaker.id}", speaker.id), handoff=Remark)
-            remark = await take_handoff(run, job, Remark)
-            await say(job, remark.text)
-            agreed &= remark.agree
-        if agreed:
-            break
-    job = replace(
-        job_for("ruling", facilitator.id), handoff=Ruling, prompt="ruling", purpose=f"closing the {stage.kind}"
-    )
-    ruling = await take_handoff(run, job, Ruling)
-    await say(job, ruling.decision)
-    await case.hand_on(stage.kind, facilitator, str(ruling), stage)
+
+async def _meeting_turn(step: StepContext, employee: str, purpose: str) -> TurnSpec:
+    stage = step.stage
+    if step.state.meeting != stage.owners:  # a pause sends everyone back to their desks
+        await step.run.record(ev.MeetingChanged(participants=stage.owners))
+    minutes = []
+    for earlier in step.state.finished(Speak, stage.kind):
+        speaker = step.role(earlier.action.employee)
+        minutes.append(f"{speaker.name} ({speaker.title}): {step.state.reply_of(earlier).text}")
+    ruled: list[StageKind] = ["debate"] if stage.kind == "workshop" else []
+    sections = [
+        *await step.background("plan", "research", *ruled),
+        Section("minutes", "Said so far", "\n".join(minutes) or "Nothing yet: you open."),
+    ]
+    return replace(step.turn(employee, stage.kind, purpose), sections=sections)
+
+
+def _say(step: StepContext, speaker: str, text: str) -> None:
+    audience = tuple(owner for owner in step.stage.owners if owner != speaker)
+    step.closing_events.append(ev.Speech(turn_id=step.step.turn_id, employee=speaker, audience=audience, text=text))

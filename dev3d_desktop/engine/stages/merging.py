@@ -1,91 +1,139 @@
-"""The integrate stage. The engine merges; a person is paid only for a conflict or a failed check."""
+"""The integrate stage, and merging in general. The engine merges; a person is paid only for a conflict or a repair."""
 
 import asyncio
-from collections.abc import Mapping
 from dataclasses import replace
 
-from dev3d_desktop.domain.company import Role, Stage
-from dev3d_desktop.engine.job import EDITING, Job
-from dev3d_desktop.engine.prompts import prompt
-from dev3d_desktop.engine.stages.case import Built, Case
-from dev3d_desktop.engine.stages.repairs import repair_job, repair_until_acceptable
-from dev3d_desktop.engine.stops import Failed
-from dev3d_desktop.engine.turn import take_turn
-from dev3d_desktop.engine.verdict import Verdict
-from dev3d_desktop.workspace.copies import Copy
+from dev3d_desktop.domain.company import Stage
+from dev3d_desktop.domain.handoffs import Task, TechnicalPlan
+from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.domain.steps import Action, BaseAction, BuildTask, Merge, Repair, Resolve, Step, StepResult
+from dev3d_desktop.engine.core.context import RunContext
+from dev3d_desktop.engine.core.prompts import prompt
+from dev3d_desktop.engine.core.stops import Failed
+from dev3d_desktop.engine.stages import repairs
+from dev3d_desktop.engine.stages.authors import Author
+from dev3d_desktop.engine.stages.step_context import StepContext
+from dev3d_desktop.engine.tools.table import EDITING
+from dev3d_desktop.engine.turn.loop import take_turn
 from dev3d_desktop.workspace.git import printable
 from dev3d_desktop.workspace.trees import CONFLICT_MARKER, Merged
 
-RESOLVE_ATTEMPTS = 2
+
+def planned_tasks(state: RunState) -> list[Task]:
+    """Each comes after those that it waits for."""
+    planned = state.handoff_of("architect", TechnicalPlan)
+    return planned.in_order() if planned else []
 
 
-async def integrate(case: Case, stage: Stage) -> None:
-    run, engineer = case.run, case.role(stage.owners[0])
-    merged = run.tree
-    for built in case.built:
-        merged = await merge_in(case, f"integrate/{built.task}", run.main, merged, built)
-    if case.built:
-        await run.put("integrate/all", run.main, merged)
-        await run.checkpoint("integrate")
-    if not (verdict := await case.verdict()).changed:
-        raise Failed(verdict.failure())
-    background = await case.background("architect", "build")
-
-    def job_for(key: str, verdict: Verdict, number: int) -> Job:
-        follows = f"integrate/repair-{number - 1}" if number > 1 else ""
-        job = repair_job(case, key, engineer, follows, verdict, number, "integrate")
-        return job if follows else replace(job, sections=[*background, *job.sections])
-
-    await repair_until_acceptable(case, "integrate", stage.rounds, job_for)
+def next_action(state: RunState, stage: Stage) -> Action | None:
+    if state.finished(BuildTask) and (action := next_in_merge(state, "")):
+        return action
+    if state.verdict_holds and not state.verdict.changed:
+        raise Failed(state.verdict.summary)
+    earlier = state.finished(Repair, stage.kind)
+    integrator = Author(stage.owners[0], earlier[-1].turn_id if earlier else "")
+    return repairs.next_action(state, stage.rounds, integrator)
 
 
-async def merge_in(case: Case, key: str, copy: Copy, ours: str, built: Built) -> str:
-    """`ours` with one task's work. Conflicts are resolved in `copy`."""
-    stage = case.pipeline.stage("integrate")
-    assert stage
-    merged = await _with_task(case, ours, built)
-    if not merged.conflicts:
-        return merged.tree
-    sides = f"the work merged so far, then the task '{built.task}'"
-    return await resolve(case, key, case.role(stage.owners[0]), copy, merged, sides)
+def next_in_merge(state: RunState, task: str) -> Action | None:
+    """None once a task has all the work that it waits for; or, with no task, once the run has that of every task."""
+    merges = [step for step in state.finished(Merge) if step.action.task == task]
+    if not merges:
+        return Merge(task=task)
+    last = merges[-1]
+    if not last.result.conflicts:
+        return None
+    integrate = state.pipeline.stage("integrate")
+    assert integrate
+    return next_resolve(state, last, integrate.owners[0]) or Merge(task=task, after=last.result.stopped_at)
 
 
-async def _with_task(case: Case, ours: str, built: Built) -> Merged:
-    labels = ("the work merged so far", f"the task {built.task}")
-    return await asyncio.to_thread(case.run.trees.merge, built.start, ours, built.end, labels)
+def next_resolve(state: RunState, merge: Step[BaseAction], employee: str) -> Resolve | None:
+    """None once the conflicts that this step left are gone."""
+    task = merge.action.task
+    tries = [step for step in state.finished(Resolve) if step.action.task == task and step.number > merge.number]
+    if not (tries[-1] if tries else merge).result.conflicts:
+        return None
+    return Resolve(
+        task=task,
+        employee=employee,
+        follows=tries[-1].turn_id if tries else "",
+        conflicts=merge.result.conflicts,
+        with_task=merge.result.stopped_at,
+    )
 
 
-async def resolve(case: Case, key: str, engineer: Role, copy: Copy, merged: Merged, sides: str) -> str:
-    run, names = case.run, tuple(map(printable, merged.conflicts))
-    await run.put(f"{key}/conflict", copy, merged.tree, names)
-    task = f"{case.goal}\n\n## Now\n{prompt('conflict', files=', '.join(names), sides=sides)}"
-    # A file that the brief names would be shown as it was before the merge.
-    sections = [each for each in await case.background("architect") if each.name not in merged.conflicts]
-    job = Job(key, engineer, "integrate", "resolving a conflict", task, sections, EDITING)
-    for attempt in range(1, RESOLVE_ATTEMPTS + 1):
-        await take_turn(run, replace(job, copy=copy, files=len(names), about=run.state.brief))
-        tree = await run.save(job.key, copy)
-        await case.credit(engineer, job.key, merged.tree, tree)
-        texts = await asyncio.to_thread(run.trees.texts, tree, merged.conflicts)
-        if not any(map(CONFLICT_MARKER.search, texts.values())):
-            return tree
-        job = replace(job, key=f"{key}/{attempt + 1}", follows=job.key, sections=(), revisions=attempt)
-    raise Failed(f"The conflict in {', '.join(names)} was not resolved.")
+async def merge(step: StepContext, action: Merge) -> StepResult:
+    built = {each.action.task: each for each in step.state.finished(BuildTask)}
+    sources = _sources(planned_tasks(step.state), action.task)
+    if action.after:
+        sources = sources[sources.index(action.after) + 1 :]
+    tree = step.tree
+    for source in sources:
+        merged = await _with_task(step.run, tree, built[source], built[source].result.tree)
+        tree = merged.tree
+        if merged.conflicts:
+            return StepResult(tree=tree, conflicts=tuple(map(printable, merged.conflicts)), stopped_at=source)
+    return StepResult(tree=tree)
 
 
-async def salvage(case: Case, task_keys: Mapping[str, str]) -> None:
-    """When parallel builds stop short: puts all that was built, finished or not, where the run's diff shows it.
+async def resolve(step: StepContext, action: Resolve) -> StepResult:
+    """A first try that leaves markers gets a second."""
+    names = ", ".join(action.conflicts)
+    sides = "the user's newer edits, which must stay, then this run's change"
+    if action.with_task:
+        sides = f"the work merged so far, then the task '{action.with_task}'"
+    request = f"## Now\n{prompt('conflict', files=names, sides=sides)}"
+    turn = step.turn(action.employee, "integrate", "resolving a conflict", request)
+    turn = replace(turn, tools=EDITING, files=len(action.conflicts))
+    if action.follows:
+        turn = replace(turn, follows=action.follows, revisions=1)
+    else:
+        # A file that the brief names would be shown as it was before the merge.
+        sections = [each for each in await step.background("architect") if each.name not in action.conflicts]
+        turn = replace(turn, sections=sections)
+    await take_turn(step.run, turn)
+    still_marked = await _still_marked(step, action.conflicts)
+    if still_marked and action.follows:
+        raise Failed(f"The conflict in {names} was not resolved.")
+    return StepResult(conflicts=still_marked)
 
-    It logs nothing, so a resumed run still builds and merges from where each task was.
-    """
-    run, tree = case.run, case.run.tree
-    for task_id, key in task_keys.items():
-        start, saved = run.state.saved.get(f"{key}/start"), run.state.saved.get(key)
-        end = saved.tree if saved else await run.snapshot(task_copy(case, task_id))
-        if start and end:
-            tree = (await _with_task(case, tree, Built(task_id, start.tree, end))).tree
-    await asyncio.to_thread((await run.ready(run.main)).reset, tree)
+
+async def unmerged_work(run: RunContext) -> str:
+    """The run's files with all that its tasks have built, finished or not. Empty if no task awaits a merge."""
+    state = run.state
+    if any(isinstance(step.action, Merge) and not step.action.task for step in state.current_steps):
+        return ""
+    builds = {step.action.task: step for step in state.current_steps if isinstance(step.action, BuildTask)}
+    if not builds:
+        return ""
+    tree = state.tree
+    for build in [builds[task.id] for task in planned_tasks(state) if task.id in builds]:
+        end = build.result.tree or await run.copies.snapshot(run.copies.named(build.copy_name))
+        if end:
+            tree = (await _with_task(run, tree, build, end)).tree
+    return tree
 
 
-def task_copy(case: Case, task_id: str) -> Copy:
-    return case.run.copy(f"task-{task_id}")
+def _sources(tasks: list[Task], into: str) -> list[str]:
+    """In order: the tasks that this one waits for, directly or not. With no task, all of them."""
+    if not into:
+        return [task.id for task in tasks]
+    needed = {into}
+    for task in reversed(tasks):
+        if task.id in needed:
+            needed.update(task.after)
+    return [task.id for task in tasks if task.id in needed - {into}]
+
+
+async def _with_task(run: RunContext, ours: str, build: Step[BaseAction], end: str) -> Merged:
+    labels = ("the work merged so far", f"the task {build.action.task}")
+    return await asyncio.to_thread(run.copies.trees.merge, build.tree, ours, end, labels)
+
+
+async def _still_marked(step: StepContext, conflicts: tuple[str, ...]) -> tuple[str, ...]:
+    copies = step.run.copies
+    tree = await copies.snapshot(step.copy) or step.tree
+    paths = [path for path in await copies.files_of(tree) if printable(path) in conflicts]
+    texts = await asyncio.to_thread(copies.trees.texts, tree, paths)
+    return tuple(printable(path) for path, text in texts.items() if CONFLICT_MARKER.search(text))

@@ -1,64 +1,77 @@
-"""Sends work back to someone, in the run's main copy and in their own conversation."""
+"""Has the change judged, and sends it back for repair until its verdict is acceptable."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from dev3d_desktop.domain.company import Role, TurnKind
-from dev3d_desktop.engine.job import Job, Section
-from dev3d_desktop.engine.prompts import prompt
-from dev3d_desktop.engine.stages import context
-from dev3d_desktop.engine.stages.case import Case
-from dev3d_desktop.engine.stops import Failed
-from dev3d_desktop.engine.turn import take_turn
-from dev3d_desktop.engine.verdict import Verdict
+from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.domain.steps import Action, EditingAction, Judge, Repair, StepResult
+from dev3d_desktop.engine.core.prompts import prompt
+from dev3d_desktop.engine.core.stops import Failed
+from dev3d_desktop.engine.stages.authors import Author, author_of
+from dev3d_desktop.engine.stages.step_context import StepContext
+from dev3d_desktop.engine.tools.table import BUILDING
+from dev3d_desktop.engine.turn import background
+from dev3d_desktop.engine.turn.loop import take_turn
+from dev3d_desktop.engine.turn.spec import Section, TurnSpec
+
+USUAL_ROUNDS = 2
 
 
-def check_advice(case: Case) -> str:
-    checks = case.checker.checks
-    return prompt("has_check", checks=" and ".join(f"`{c}`" for c in checks)) if checks else prompt("no_check")
+def next_action(state: RunState, rounds: int = USUAL_ROUNDS, repairer: Author | None = None) -> Action | None:
+    """None once an acceptable verdict holds. Without a `repairer`, it goes to the author of what fails."""
+    if not state.verdict_holds:
+        return Judge()
+    verdict = state.verdict
+    if verdict.acceptable:
+        return None
+    if _repairs_in_a_row(state) >= rounds:
+        raise Failed(verdict.summary)
+    repairer = repairer or author_of(state, " ".join(verdict.new_failures) or verdict.failure_output)
+    return Repair(employee=repairer.employee, follows=repairer.last_turn)
 
 
-def rework_job(
-    case: Case, key: str, role: Role, follows: str, purpose: str, request: str, sections: Sequence[Section] = ()
-) -> Job:
-    task = f"{case.goal}\n\n## Now\n{request}"
-    brief = case.run.state.brief
-    return Job(key, role, "build", purpose, task, sections, case.builder_tools, follows, about=brief, revisions=1)
+async def judge(step: StepContext) -> StepResult:
+    return StepResult(verdict=await step.checker.judge(step.tree))
 
 
-def repair_job(
-    case: Case, key: str, role: Role, follows: str, verdict: Verdict, round_number: int, stage: TurnKind = "build"
-) -> Job:
-    request = prompt("repair" if verdict.changed else "nothing_changed")
-    job = rework_job(case, key, role, follows, "fixing a failed check", request, [context.failures(verdict)])
-    return replace(job, revisions=round_number, stage=stage, prompt="build")
+async def repair(step: StepContext, action: Repair) -> None:
+    turn = await repair_turn(step, action, revisions=_repairs_in_a_row(step.state) + 1)
+    if step.step.stage == "integrate":
+        turn = replace(turn, stage="integrate", prompt="build")
+    await take_turn(step.run, turn)
 
 
-async def rework(case: Case, job: Job) -> str:
-    """Returns what they answered."""
-    run, before = case.run, case.run.tree
-    finished = await take_turn(run, job)
-    await run.checkpoint(job.key)
-    await case.credit(job.role, job.key, before, run.tree)
-    return finished.text
+async def repair_turn(step: StepContext, action: EditingAction, revisions: int) -> TurnSpec:
+    verdict = step.state.verdict
+    if verdict.changed:
+        failures = [background.failures(verdict)]
+        turn = await rework_turn(step, action, "fixing a failed check", prompt("repair"), failures)
+    else:
+        turn = await rework_turn(step, action, "trying again, since nothing changed", prompt("nothing_changed"))
+    return replace(turn, revisions=revisions)
 
 
-async def repair_until_acceptable(
-    case: Case, key: str, rounds: int, job_for: Callable[[str, Verdict, int], Job]
-) -> None:
-    for number in range(1, rounds + 1):
-        verdict = await case.verdict()
-        if verdict.acceptable:
-            return
-        await rework(case, job_for(f"{key}/repair-{number}", verdict, number))
-    if not (verdict := await case.verdict()).acceptable:
-        raise Failed(verdict.failure())
+async def rework_turn(
+    step: StepContext, action: EditingAction, purpose: str, request: str, sections: Sequence[Section] = ()
+) -> TurnSpec:
+    """A turn that goes back to the change, in its author's own conversation if they have one."""
+    if not action.follows:
+        sections = [*await step.background("research", "architect", "build", "report", show="code"), *sections]
+    turn = step.turn(action.employee, "build", purpose, f"## Now\n{request}")
+    return replace(turn, sections=sections, tools=BUILDING, follows=action.follows, revisions=1)
 
 
-async def have_builders_repair(case: Case, key: str, rounds: int) -> None:
-    def job_for(turn_key: str, verdict: Verdict, number: int) -> Job:
-        names = " ".join(name for each in verdict.failing for name in each.new_failures)
-        author = case.author_of(names or context.failures(verdict).text)
-        return repair_job(case, turn_key, author.role, author.last_turn, verdict, number)
+def check_advice(state: RunState) -> str:
+    if not state.check or not state.check.checks:
+        return prompt("no_check")
+    return prompt("has_check", checks=" and ".join(f"`{check}`" for check in state.check.checks))
 
-    await repair_until_acceptable(case, key, rounds, job_for)
+
+def _repairs_in_a_row(state: RunState) -> int:
+    repairs = 0
+    for step in state.current_steps:
+        if step.result.verdict and step.result.verdict.acceptable:
+            repairs = 0
+        elif isinstance(step.action, Repair) and step.status != "open":
+            repairs += 1
+    return repairs

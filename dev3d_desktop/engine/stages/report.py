@@ -1,21 +1,30 @@
 """The closing prose. The engine's own facts stand beside it, and it changes none of them."""
 
+from dataclasses import replace
+
 from dev3d_desktop.domain.company import Stage
-from dev3d_desktop.engine.job import Job
-from dev3d_desktop.engine.stages.case import DECISIONS, Case
-from dev3d_desktop.engine.turn import take_turn
-from dev3d_desktop.workspace.git import printable
+from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.domain.steps import Action
+from dev3d_desktop.engine.stages import planning, repairs
+from dev3d_desktop.engine.stages.step_context import DECISIONS, StepContext
+from dev3d_desktop.engine.turn.loop import take_turn
+
+FILES_NAMED = 40
 
 
-async def report(case: Case, stage: Stage) -> None:
-    owner, brief = case.role(stage.owners[0]), case.run.state.brief
-    sections = await case.background("research", *DECISIONS, "build", "review", "test", show="nothing")
-    if case.pipeline.stage("build"):
-        verdict = await case.verdict()
-        facts = f"{verdict.outcome().summary}\nFiles changed: {printable(', '.join(verdict.changed[:40]))}"
-        job = Job(
-            "report", owner, "report", "writing the report", f"{case.goal}\n\n## Facts\n{facts}", sections, about=brief
-        )
+def next_action(state: RunState, stage: Stage) -> Action | None:
+    if state.pipeline.stage("build") and (action := repairs.next_action(state)):
+        return action
+    return planning.lead_once(state, stage)
+
+
+async def report(step: StepContext) -> None:
+    if step.state.pipeline.stage("build"):
+        verdict = step.state.verdict
+        facts = f"## Facts\n{verdict.summary}\nFiles changed: {', '.join(verdict.changed[:FILES_NAMED])}"
+        turn = step.leaders_turn("writing the report", facts)
     else:
-        job = Job("answer", owner, "report", "writing the answer", case.goal, sections, prompt="answer", about=brief)
-    await case.hand_on("report", owner, (await take_turn(case.run, job)).text, stage)
+        turn = replace(step.leaders_turn("writing the answer"), prompt="answer")
+    sections = await step.background("research", *DECISIONS, "build", "review", "test", show="nothing")
+    reply = await take_turn(step.run, replace(turn, sections=sections))
+    step.hand_on(turn.role.id, reply.text)

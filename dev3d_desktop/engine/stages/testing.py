@@ -1,47 +1,45 @@
 """Independent QA: tests for the acceptance list, run by the engine. Failures go back to the builders."""
 
 import asyncio
+from dataclasses import replace
 
 from dev3d_desktop.domain.company import Stage
-from dev3d_desktop.engine.job import EDITING, Job
-from dev3d_desktop.engine.stages import context
-from dev3d_desktop.engine.stages.case import DECISIONS, Case
-from dev3d_desktop.engine.stages.repairs import check_advice, have_builders_repair
-from dev3d_desktop.engine.stops import Failed
-from dev3d_desktop.engine.turn import take_turn
+from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.domain.steps import Action, StepResult, WriteTests
+from dev3d_desktop.engine.core.stops import Failed
+from dev3d_desktop.engine.stages import repairs
+from dev3d_desktop.engine.stages.authors import authors
+from dev3d_desktop.engine.stages.hand_edits import with_hand_edits
+from dev3d_desktop.engine.stages.step_context import DECISIONS, StepContext
+from dev3d_desktop.engine.tools.table import EDITING
+from dev3d_desktop.engine.turn import background
+from dev3d_desktop.engine.turn.loop import take_turn
 from dev3d_desktop.workspace.intact import is_test_file
 
 
-async def test(case: Case, stage: Stage) -> None:
-    run, built, key = case.run, case.run.tree, f"{case.prefix}test"
-    tester = next((case.role(owner) for owner in stage.owners if owner not in case.authors), None)
+def next_action(state: RunState, stage: Stage) -> Action | None:
+    if state.finished(WriteTests):
+        return repairs.next_action(state, stage.rounds)
+    return repairs.next_action(state) or WriteTests()
+
+
+async def write_tests(step: StepContext) -> StepResult:
+    run = step.run
+    tester = next((owner for owner in step.stage.owners if owner not in authors(step.state)), None)
     if not tester:
         raise Failed("Nobody can test independently: every owner of the test stage wrote part of the change.")
+    start = step.step.tree
     sections = [
-        *await case.background(*DECISIONS, "build"),
-        context.old_failures(await case.verdict()),
-        await context.diff(run),
+        *await step.background(*DECISIONS, "build"),
+        background.old_failures(step.state.verdict),
+        await background.diff(run, start),
     ]
-    job = Job(
-        key,
-        tester,
-        "test",
-        "writing tests",
-        f"{case.goal}\n\n{check_advice(case)}",
-        sections,
-        EDITING,
-        about=run.state.brief,
-    )
-    try:
-        finished = await take_turn(run, job)
-    except Failed:
-        await run.put(f"{key}/dropped", run.main, built)
-        raise
+    turn = step.turn(tester, "test", "writing tests", repairs.check_advice(step.state))
+    reply = await take_turn(run, replace(turn, sections=sections, tools=EDITING, tree=start))
+    step.hand_on(tester, reply.text)
     # The file tools refuse anything but tests. A command could still have changed the reviewed code.
-    changes = await asyncio.to_thread(run.trees.changes, built, await run.save(key, run.main))
+    written = await run.copies.snapshot(step.copy) or start
+    changes = await asyncio.to_thread(run.copies.trees.changes, start, written)
     tests = [change for change in changes if is_test_file(change.path)]
-    await run.put(f"{key}/kept", run.main, await asyncio.to_thread(run.trees.with_changes, built, tests))
-    await run.checkpoint(f"{key}/done")
-    case.checker.trusted_tests = run.tree
-    await case.hand_on("test", tester, finished.text, stage)
-    await have_builders_repair(case, key, stage.rounds)
+    with_tests = await asyncio.to_thread(run.copies.trees.with_changes, start, tests)
+    return StepResult(tree=await with_hand_edits(run, with_tests, since=step.step.number))

@@ -6,10 +6,11 @@ from typing import get_args
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from dev3d_desktop.domain.company import Company, Grant, Role, Seniority, StageKind
+from dev3d_desktop.domain.company import Company, Grant, Role, Seniority
 from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.routes import TIERS
+from dev3d_desktop.domain.stages import TURN_KINDS
 from dev3d_desktop.ui.dialogs.route import reason_html
 from dev3d_desktop.ui.kit import markup
 from dev3d_desktop.ui.kit.cards import Card, CardView
@@ -20,7 +21,6 @@ from dev3d_desktop.ui.kit.widgets import Choice, label, say
 from dev3d_desktop.ui.model.open_floor import OpenFloor
 from dev3d_desktop.ui.model.workbench import Workbench
 
-STAGE_KINDS = get_args(get_args(StageKind)[0])
 _GRANTS: dict[Grant, str] = {"write": "Write files", "shell": "Run commands", "fetch": "Fetch pages"}
 
 
@@ -74,7 +74,7 @@ class RoleSheet(Sheet):
         self.skills.note(
             "Other skills come with the tasks that they fit. MCP tools are granted under Floor > Extensions."
         )
-        self.stage = Choice("Stage to preview", [(kind, f"{kind} turn") for kind in (*STAGE_KINDS, "chat")])
+        self.stage = Choice("Stage to preview", [(kind, f"{kind} turn") for kind in TURN_KINDS])
         self.stage.choose("build" if "write" in role.grants else "chat")
         self.preview = CardView("The route that this policy gives")
         self.warning = label(look="warn", wrap=True)

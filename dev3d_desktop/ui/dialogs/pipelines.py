@@ -4,15 +4,13 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
 
 from dev3d_desktop.domain.company import Pipeline, Stage
 from dev3d_desktop.domain.errors import UserError
-from dev3d_desktop.ui.dialogs.people import STAGE_KINDS
+from dev3d_desktop.domain.stages import STAGES
 from dev3d_desktop.ui.kit.forms import as_options, validated
 from dev3d_desktop.ui.kit.layouts import column, row, scrolling
 from dev3d_desktop.ui.kit.sheets import Sheet
 from dev3d_desktop.ui.kit.widgets import Choice, button, icon_button, label, line_edit, say
 from dev3d_desktop.ui.model.open_floor import OpenFloor
 from dev3d_desktop.ui.model.workbench import Workbench
-
-_WITH_ROUNDS = ("debate", "workshop", "build", "integrate", "review", "test")
 
 
 class PipelineSheet(Sheet):
@@ -98,7 +96,7 @@ class PipelineSheet(Sheet):
 class StageRow(QFrame):
     def __init__(self, sheet: PipelineSheet, stage: Stage) -> None:
         super().__init__()
-        self.kind = Choice("Stage", as_options(STAGE_KINDS))
+        self.kind = Choice("Stage", as_options(STAGES))
         self.kind.choose(stage.kind)
         self.owners = line_edit("Owners")
         self.owners.setText(", ".join(stage.owners))
@@ -119,7 +117,7 @@ class StageRow(QFrame):
             signal.connect(lambda *_: sheet.review())
 
     def _offer_rounds(self) -> None:
-        self.rounds.setVisible(self.kind.value in _WITH_ROUNDS)
+        self.rounds.setVisible(any(facts.has_rounds for kind, facts in STAGES.items() if kind == self.kind.value))
 
     @property
     def values(self) -> dict[str, object]:

@@ -78,7 +78,7 @@ class RouteInspector(Sheet):
         supposed = bool(decision.basis and (posture, policy) != (decision.basis.ask.posture, decision.basis.ask.policy))
         route = await engine.insights.explain(decision, posture, policy)
         run = self._bench.state.runs.get(decision.run_id) if self._bench.state else None
-        turn = (run or await engine.runs.state(decision.run_id)).turns.get(decision.turn_id)
+        turn = (run or await engine.conversations.state(decision.run_id)).turns.get(decision.turn_id)
         estimate = await self._estimate(route)
         candidates = [Considered(model=route.model, score=route.score, reason="chosen", terms=route.terms)]
         candidates += route.considered

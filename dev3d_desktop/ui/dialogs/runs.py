@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
+from dev3d_desktop.domain.changes import NeedsApproval
 from dev3d_desktop.domain.narration import as_markdown, dollars
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.ui.kit.forms import Form, validated
@@ -13,7 +14,7 @@ from dev3d_desktop.ui.kit.sheets import Sheet, confirm, save_as
 from dev3d_desktop.ui.kit.widgets import label
 from dev3d_desktop.ui.kit.words import requoted
 from dev3d_desktop.ui.model.run_commands import RunCommands
-from dev3d_desktop.ui.model.workbench import Workbench
+from dev3d_desktop.ui.model.workbench import News, Workbench
 
 
 async def resume(parent: QWidget, bench: Workbench, commands: RunCommands) -> None:
@@ -51,6 +52,17 @@ async def branch(parent: QWidget, bench: Workbench, commands: RunCommands) -> No
     form.text("branch", "New branch", blank="").selectAll()
     sheet = Sheet(parent, bench.tasks, "Commit the change on a new branch")
     sheet.present(column(form), "Commit", lambda: commands.apply_as_branch(form.values["branch"]))
+
+
+async def check(parent: QWidget, bench: Workbench, commands: RunCommands) -> None:
+    async def run_it() -> None:
+        bench.tasks.spawn(commands.check_project(approved=True))  # the sheet need not stay open meanwhile
+
+    try:
+        await commands.check_project()
+    except NeedsApproval as request:
+        bench.told.emit(News("The check waits for your approval.", "info"))
+        confirm(parent, bench.tasks, "Run the check?", f"{request.title}:\n\n{request.subject}", "Run it", run_it)
 
 
 async def discard(parent: QWidget, bench: Workbench, commands: RunCommands) -> None:

@@ -9,7 +9,7 @@ from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.changes import RunSummary
 from dev3d_desktop.domain.floor import Floor
 from dev3d_desktop.domain.floor_state import FloorState
-from dev3d_desktop.domain.run_state import THREAD_PREFIX, RunState
+from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.ui.model.comments import Comments, from_rows, to_rows
 
@@ -50,12 +50,13 @@ class OpenFloor:
 
     @property
     def busy(self) -> bool:
-        return self.starting or any(not is_thread(run_id) for run_id in self.live)
+        return self.starting or not self.live.isdisjoint(self.state.runs)
 
     @property
     def waiting(self) -> list[ev.Asked]:
         runs = [run for run in self.state.runs.values() if run.id in self.live or self.can_resume(run)]
-        return [asked for run in runs for asked in run.waiting.values()]
+        threads = [thread for thread in self.state.threads.values() if thread.id in self.live]
+        return [asked for each in (*runs, *threads) for asked in each.waiting.values()]
 
     @property
     def unsent(self) -> dict[str, object]:
@@ -78,12 +79,12 @@ class OpenFloor:
 
     def can_resume(self, run: RunState) -> bool:
         stopped = self.status_of(run) in ("paused", "interrupted", "cancelled")
-        return stopped and run.last_move != "discarded" and not is_thread(run.id)
+        return stopped and run.last_move != "discarded"
 
     def apply(self, event: ev.Event | ev.Live) -> None:
         self.state.apply(event)
         match event:
-            case ev.RunStarted() | ev.RunResumed():
+            case ev.RunStarted() | ev.RunResumed() | ev.MessageSent():
                 self.live.add(event.run_id)
             case ev.RunFinished():
                 self.live.discard(event.run_id)
@@ -103,7 +104,7 @@ class OpenFloor:
     def forget_ended_runs(self) -> None:
         """The log keeps them, so a window that stays open all day does not grow."""
         for run in list(self.state.runs.values()):
-            if run is not self.state.run and run.status in ("done", "failed", "cancelled") and not is_thread(run.id):
+            if run is not self.state.run and run.status in ("done", "failed", "cancelled"):
                 del self.state.runs[run.id]
 
     def restaff(self, fresh: FloorState) -> None:
@@ -111,9 +112,7 @@ class OpenFloor:
         for role_id, person in self.state.people.items():
             if role_id in fresh.people:
                 person.role, fresh.people[role_id] = fresh.people[role_id].role, person
-        fresh.runs, fresh.run = self.state.runs, self.state.run
+        fresh.runs = self.state.runs
+        fresh.threads = self.state.threads
+        fresh.run = self.state.run
         self.state = fresh
-
-
-def is_thread(run_id: str) -> bool:
-    return run_id.startswith(THREAD_PREFIX)

@@ -7,8 +7,7 @@ from typing import Any, TypeVar
 
 from dev3d_desktop.domain.changes import Conflict, FileDiff
 from dev3d_desktop.domain.run_state import RunState
-from dev3d_desktop.domain.settings import RunOptions
-from dev3d_desktop.engine.runs import NO_CHANGES
+from dev3d_desktop.domain.settings import NO_OPTIONS, RunOptions
 from dev3d_desktop.ui.kit.words import counted
 from dev3d_desktop.ui.model.workbench import News, Workbench
 
@@ -38,16 +37,17 @@ class RunCommands:
     @property
     def applied_files(self) -> set[str]:
         """Those whose change is in the user's folder as the run now has it."""
-        head, whole = self.run.saved.get("head"), self.run.last_move == "applied"
-        return {file for each in self.run.applies if whole or (head and each.at >= head.at) for file in each.files}
+        is_whole = self.run.last_move == "applied"
+        up_to_date = [each for each in self.run.applies if is_whole or each.at >= self.run.head_changed_at]
+        return {file for each in up_to_date for file in each.files}
 
     async def pause(self) -> None:
-        await self._engine.runs.pause(self.run.id)
+        await self._engine.conversations.pause(self.run.id)
 
     async def cancel(self) -> None:
-        await self._engine.runs.cancel(self.run.id)
+        await self._engine.conversations.cancel(self.run.id)
 
-    async def resume(self, options: RunOptions = NO_CHANGES) -> None:
+    async def resume(self, options: RunOptions = NO_OPTIONS) -> None:
         await self._in_turn(self._engine.runs.resume(self.run.id, options))
 
     async def diff(self) -> list[FileDiff]:
@@ -80,9 +80,9 @@ class RunCommands:
         said = f"Committed the {applied.kind} change on the branch {branch}."
         self._bench.told.emit(News(" ".join([said, *applied.notes])))
 
-    async def check_project(self) -> None:
+    async def check_project(self, *, approved: bool = False) -> None:
         self._bench.told.emit(News("Running the check on a copy of your files…", "info"))
-        results = await self._in_turn(self._engine.changes.check_project(self.run.id))
+        results = await self._in_turn(self._engine.changes.check_project(self.run.id, approved=approved))
         if failed := next((each for each in results if not each.passed), None):
             cause = failed.obstacle or ", ".join(failed.failures or ()) or failed.output.strip()[-300:]
             self._bench.told.emit(News(f"`{failed.check}` fails on your files: {cause}", "bad"))

@@ -4,7 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from dev3d_desktop.domain import events as ev
-from dev3d_desktop.domain.run_state import SETTLED_MOVES, RunState
+from dev3d_desktop.domain.conversation_state import ConversationState
+from dev3d_desktop.domain.run_state import SETTLED_MOVES
+from dev3d_desktop.domain.steps import HandEdit
+from dev3d_desktop.domain.thread_state import ThreadState
 
 _OF_RUNS = (
     ev.RunStarted,
@@ -31,7 +34,7 @@ class Stretch:
 
 
 class Story:
-    def __init__(self, run: RunState) -> None:
+    def __init__(self, run: ConversationState) -> None:
         self.run = run
         self.entries: list[ev.Event | Stretch] = []
         self.turn_events: dict[str, list[ev.InTurn]] = defaultdict(list)
@@ -73,7 +76,9 @@ class Story:
     def _is_told(self, event: ev.Event) -> bool:
         if isinstance(event, ev.RunResumed):
             return bool(event.follow_up or event.onto)
-        if self.run.is_thread:
+        if isinstance(event, ev.StepStarted):
+            return isinstance(event.action, HandEdit)
+        if isinstance(self.run, ThreadState):
             stopped = isinstance(event, ev.RunFinished) and event.status in ("paused", "failed")
-            return stopped or isinstance(event, ev.Warned)
+            return stopped or isinstance(event, ev.Warned | ev.MessageSent)
         return event.action in SETTLED_MOVES if isinstance(event, ev.ChangeMoved) else isinstance(event, _OF_RUNS)

@@ -14,10 +14,10 @@ from dev3d_desktop.domain.floor_state import FloorState, Person
 from dev3d_desktop.domain.routes import Catalog
 from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.domain.settings import RunOptions, Settings
-from dev3d_desktop.engine.facade import Engine
+from dev3d_desktop.engine.api.engine import Engine
 from dev3d_desktop.ui.kit.forms import edited
 from dev3d_desktop.ui.kit.tasks import Tasks
-from dev3d_desktop.ui.model.open_floor import OpenFloor, QueuedBrief, is_thread
+from dev3d_desktop.ui.model.open_floor import OpenFloor, QueuedBrief
 from dev3d_desktop.ui.model.replay import Replay
 
 _CHANGE_MS = 50
@@ -140,8 +140,8 @@ class Workbench(QObject):
     async def close_floor(self, opened: OpenFloor) -> None:
         """Pauses its work, and drops its queue."""
         opened.queue.clear()
-        for run_id in list(opened.state.runs):
-            await self.engine.runs.pause(run_id)
+        for run_id in [*opened.state.runs, *opened.state.threads]:
+            await self.engine.conversations.pause(run_id)
         self.floors = [each for each in self.floors if each is not opened]
         self.floor_closed.emit(opened)
         self.switch_to(self.current if self.current in self.floors else next(reversed(self.floors), None))
@@ -188,11 +188,16 @@ class Workbench(QObject):
             opened.queue = [each for each in opened.queue if each is not brief]
 
     async def load_run(self, opened: OpenFloor, run_id: str) -> RunState:
-        """Folds a run or thread apart from the people, whose totals already count it."""
+        """Folds a run apart from the people, whose totals already count it."""
         if run_id not in opened.state.runs:
             opened.state.runs.setdefault(run_id, await self.engine.runs.state(run_id))
             self.touch()
         return opened.state.runs[run_id]
+
+    async def load_thread(self, opened: OpenFloor, thread_id: str) -> None:
+        if thread_id not in opened.state.threads:
+            opened.state.threads.setdefault(thread_id, await self.engine.threads.state(thread_id))
+            self.touch()
 
     async def show_run(self, opened: OpenFloor, run_id: str, turn_id: str = "") -> None:
         if any(each.id == run_id and each.status == "running" for each in opened.history) and run_id not in opened.live:
@@ -259,7 +264,7 @@ class Workbench(QObject):
     def _follow_up_on(self, opened: OpenFloor, event: ev.Event | ev.Live) -> None:
         if isinstance(event, ev.Asked):
             self.asked.emit(event)
-        if is_thread(event.run_id):
+        if event.run_id in opened.state.threads:
             return
         if isinstance(event, ev.RunStarted | ev.RunResumed):
             opened.left_unfinished.discard(event.run_id)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 
 from dev3d_desktop.domain import events as ev
@@ -13,10 +14,9 @@ from dev3d_desktop.domain.company import Company
 from dev3d_desktop.domain.floor_state import FloorState
 from dev3d_desktop.ui.kit.layouts import column, framed
 from dev3d_desktop.ui.kit.theme import colours
+from dev3d_desktop.ui.kit.widgets import label
 from dev3d_desktop.ui.model.workbench import Workbench
-from dev3d_desktop.ui.pages.foyer import vacancy
 from dev3d_desktop.ui.panels.brief import BriefBox
-from dev3d_desktop.ui.panels.brief_form import BriefForm
 from dev3d_desktop.ui.panels.panel import Panel
 from dev3d_desktop.ui.panels.replay_bar import ReplayBar
 from dev3d_desktop.ui.panels.welcome import Welcome
@@ -28,13 +28,14 @@ if TYPE_CHECKING:
 class OfficePage(Panel):
     """The office takes longer to load than all the rest, so the page opens without it and it moves in after."""
 
-    def __init__(self, bench: Workbench, actions: Mapping[str, QAction], form: BriefForm) -> None:
+    def __init__(self, bench: Workbench, actions: Mapping[str, QAction]) -> None:
         super().__init__(bench)
         self.view: OfficeView | None = None
         self._lobby: FloorState | None = None
         """On show while no floor is open."""
-        self._vacancy = vacancy()
-        self.brief, self.welcome, self.replay_bar = BriefBox(bench, form), Welcome(bench, actions), ReplayBar(bench)
+        self._vacancy = label("Setting up the office…", "faint")
+        self._vacancy.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.brief, self.welcome, self.replay_bar = BriefBox(bench), Welcome(bench, actions), ReplayBar(bench)
         self._site = column(self._vacancy)
         site = framed(self._site)
         self.setLayout(column(site, self.brief, self.welcome, self.replay_bar, gap=0, grow=site))

@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget
 
 from dev3d_desktop.domain.changes import FileDiff
-from dev3d_desktop.ui import dialogs
+from dev3d_desktop.ui.dialogs import runs as run_dialogs
 from dev3d_desktop.ui.kit.layouts import GAP, column, framed, row
 from dev3d_desktop.ui.kit.syntax import lexer_for
 from dev3d_desktop.ui.kit.table import ROW_HEIGHT, Column, Table
@@ -142,7 +142,7 @@ class ReviewPage(Panel):
 
     def _on_apply_file(self) -> None:
         if (commands := RunCommands.of(self.bench)) and (file := self.files.current):
-            self.bench.tasks.spawn(dialogs.runs.apply(self, self.bench, commands, [file.path]))
+            self.bench.tasks.spawn(run_dialogs.apply(self, self.bench, commands, [file.path]))
 
     @property
     def _own_comments(self) -> Comments:

@@ -8,7 +8,7 @@ from PySide6.QtGui import QTextCursor
 from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.narration import dollars, first_line
 from dev3d_desktop.domain.settings import RunOptions
-from dev3d_desktop.ui import dialogs
+from dev3d_desktop.ui.dialogs.models import choose_model_to_load
 from dev3d_desktop.ui.kit.forms import as_options, retitled, validated
 from dev3d_desktop.ui.kit.layouts import GAP, column, framed, row
 from dev3d_desktop.ui.kit.theme import set_look
@@ -24,10 +24,12 @@ _DEMO_HINT = "The demo's replies are scripted; its router, tools and checks are 
 
 
 class BriefBox(Panel):
-    def __init__(self, bench: Workbench, form: BriefForm) -> None:
+    def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         set_look(self, "card")
-        self.form, self.editor = form, form.editor
+        form = BriefForm()
+        self.form = form
+        self.editor = form.editor
         self.queue = Queue(bench)
         self.setLayout(column(self.queue, form, gap=6, margin=GAP))
         self.setFocusProxy(form)
@@ -45,18 +47,6 @@ class BriefBox(Panel):
         self.editor.moveCursor(QTextCursor.MoveOperation.End)
         self.editor.insertPlainText(f" {text}" if self.editor.text and text else text)
         self.editor.setFocus()
-
-    def start_in_turn(self, opened: OpenFloor, texts: list[str]) -> None:
-        """By way of the queue, which loses nothing if one is refused or the window closes."""
-        if not texts:
-            return
-        try:
-            opened.queue[:0] = [QueuedBrief(text, self._options()) for text in texts]
-        except UserError as refusal:
-            self.form.show_draft("\n".join([*texts, self.editor.text]).strip())
-            self.bench.tasks.refused.emit(str(refusal))
-        else:
-            self.bench.tasks.spawn(self.bench.start_queued(opened))
 
     def refresh(self) -> None:
         if not (opened := self.bench.current):
@@ -125,7 +115,7 @@ class BriefBox(Panel):
         )
         is_real_work = bench.current and not bench.current.floor.demo and self.editor.text.strip()
         if len(choices) > 1 and is_real_work and not is_settled:
-            dialogs.models.choose_model_to_load(self, bench, choices, self._start)
+            choose_model_to_load(self, bench, choices, self._start)
         else:
             self._start()
 

@@ -1,4 +1,4 @@
-"""The brief box's controls. They are in the window's first frame, so nothing here may load the engine's types."""
+"""The brief box's controls."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QTextCursor

@@ -83,7 +83,7 @@ class Request(QFrame):
 
 
 async def _answer(bench: Workbench, opened: OpenFloor, asked: ev.Asked, answer: str) -> None:
-    await bench.engine.runs.answer(asked.run_id, asked.key, answer)
+    await bench.engine.conversations.answer(asked.run_id, asked.key, answer)
     run = opened.state.runs.get(asked.run_id)
     if run and opened.can_resume(run):
         await bench.engine.runs.resume(run.id)

@@ -8,14 +8,13 @@ from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.company import STATUS_COLOURS, STATUS_LABELS
 from dev3d_desktop.domain.floor_state import Person
 from dev3d_desktop.domain.narration import dollars, first_line
-from dev3d_desktop.ui import dialogs
+from dev3d_desktop.ui.dialogs.route import inspect_route, reason_html
 from dev3d_desktop.ui.kit import markup
 from dev3d_desktop.ui.kit.cards import Card, CardView
 from dev3d_desktop.ui.kit.layouts import MARGIN, column, framed, row
 from dev3d_desktop.ui.kit.theme import colours
 from dev3d_desktop.ui.kit.widgets import Elided, action_button, empty_state
 from dev3d_desktop.ui.kit.words import counted, dotted, duration
-from dev3d_desktop.ui.model.open_floor import is_thread
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel
 
@@ -52,8 +51,8 @@ class PersonPanel(Panel):
         person, opened = self.bench.person, self.bench.current
         run_id, _, turn_id = action.partition(" ")
         if action == "route" and person and person.last_route:
-            dialogs.route.inspect_route(self, self.bench, person.last_route)
-        elif is_thread(run_id):
+            inspect_route(self, self.bench, person.last_route)
+        elif opened and person and run_id == self.bench.engine.threads.id_of(opened.floor, person.role.id):
             self.bench.wants.emit("thread", turn_id)
         elif opened:
             self.bench.tasks.spawn(self.bench.show_run(opened, run_id, turn_id))
@@ -80,7 +79,7 @@ def _cards(person: Person) -> Iterator[Card]:
         return
     route = person.last_route.route
     chosen = markup.line(markup.text(route.model, bold=True), markup.faint(route.tier), markup.link("Inspect", "route"))
-    yield Card("route", markup.heading("Last route") + chosen + dialogs.route.reason_html(route))
+    yield Card("route", markup.heading("Last route") + chosen + reason_html(route))
     if skills := person.last_route.skills:
         yield Card("skills", markup.heading("Skills in context") + "".join(markup.line(markup.text(s)) for s in skills))
     if person.recent:

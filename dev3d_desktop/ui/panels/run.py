@@ -11,7 +11,7 @@ from dev3d_desktop.domain.events import WaitsFor
 from dev3d_desktop.domain.narration import dollars, first_line
 from dev3d_desktop.domain.remedies import RemedyKind
 from dev3d_desktop.domain.run_state import RunState
-from dev3d_desktop.ui import dialogs
+from dev3d_desktop.ui.dialogs.settings import open_settings
 from dev3d_desktop.ui.kit.layouts import MARGIN, column, framed, row
 from dev3d_desktop.ui.kit.text_boxes import Composer
 from dev3d_desktop.ui.kit.theme import colours
@@ -78,7 +78,7 @@ class RunPanel(Panel):
         say(self.status, *outcome(run.status if self.bench.replay else opened.status_of(run), run.result))
         stage = next((kind for kind, status in run.stages.items() if status == "running"), "")
         self.facts.setText(
-            dotted(dollars(run.spent_usd, run.spent_is_estimate), standing(run) or stage or run.pipeline)
+            dotted(dollars(run.spent_usd, run.spent_is_estimate), standing(run) or stage or run.pipeline_id)
         )
         self.stages.display(_stages(run))
         self.transcript.show_run(run)
@@ -99,7 +99,7 @@ class RunPanel(Panel):
         return _SETTINGS_TABS.get(result.remedy.kind if result.remedy else result.waits_for, "") if result else ""
 
     def _on_remedy(self) -> None:
-        self.bench.tasks.spawn(dialogs.settings.open_settings(self, self.bench, self._settings_tab))
+        self.bench.tasks.spawn(open_settings(self, self.bench, self._settings_tab))
 
     def _on_picked(self) -> None:
         if opened := self.bench.current:

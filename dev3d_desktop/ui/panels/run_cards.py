@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.conversation_state import ConversationState
 from dev3d_desktop.domain.narration import outcome_label
 from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.ui.kit import markup
@@ -12,13 +13,17 @@ from dev3d_desktop.ui.kit.words import counted, duration
 from dev3d_desktop.ui.panels.turn_cards import Folds
 
 
-def run_card(key: str, event: ev.Event, run: RunState, folds: Folds, name_of: Callable[[str], str]) -> Card:
+def run_card(key: str, event: ev.Event, run: ConversationState, folds: Folds, name_of: Callable[[str], str]) -> Card:
     theme = colours()
     match event:
         case ev.RunStarted():
             return _own_card(key, "Your brief", event.brief)
+        case ev.MessageSent():
+            return _own_card(key, "You", event.text)
+        case ev.StepStarted():  # the only step that is told is a hand edit
+            return _own_card(key, "You", "Edited the run's copy by hand.")
         case ev.RunResumed() if event.follow_up:
-            return _own_card(key, "You" if run.is_thread else "Your follow-up", event.follow_up)
+            return _own_card(key, "Your follow-up", event.follow_up)
         case ev.RunResumed():
             return _own_card(key, "You", "Redo it on my current files.")
         case ev.RunSteered():

@@ -1,6 +1,6 @@
 """The lasting conversation with the selected employee."""
 
-from dev3d_desktop.domain.run_state import RunState
+from dev3d_desktop.domain.thread_state import ThreadState
 from dev3d_desktop.ui.kit.layouts import MARGIN, column, framed, row
 from dev3d_desktop.ui.kit.text_boxes import Composer
 from dev3d_desktop.ui.kit.widgets import Elided, button, empty_state
@@ -35,8 +35,8 @@ class ThreadPanel(Panel):
         self.message.submitted.connect(self._on_send)
 
     @property
-    def _thread(self) -> RunState | None:
-        return self.bench.current.state.runs.get(self._id) if self.bench.current else None
+    def _thread(self) -> ThreadState | None:
+        return self.bench.current.state.threads.get(self._id) if self.bench.current else None
 
     @property
     def _replying(self) -> bool:
@@ -53,8 +53,8 @@ class ThreadPanel(Panel):
             self._drafts[self._id], self._id = self.message.text, thread_id
             self.message.setPlainText(self._drafts.pop(thread_id, ""))
         if not (thread := self._thread):
-            self.bench.tasks.spawn(self.bench.load_run(opened, thread_id), replacing=self)
-        spoken = bool(thread and thread.follow_ups)
+            self.bench.tasks.spawn(self.bench.load_thread(opened, thread_id), replacing=self)
+        spoken = bool(thread and thread.messages)
         self.name.setText(person.role.name)
         self.message.setPlaceholderText(f"Ask {person.role.name}…")
         self.transcript.setVisible(spoken)
@@ -70,7 +70,7 @@ class ThreadPanel(Panel):
         opened, thread_id, employee = self.bench.current, self._id, self.bench.selected
         if opened:
             self.transcript.tail.follow()
-            await self.bench.load_run(opened, thread_id)
+            await self.bench.load_thread(opened, thread_id)
             await self.bench.engine.threads.send(opened.floor, employee, text)
 
     def _on_send(self) -> None:
@@ -78,19 +78,19 @@ class ThreadPanel(Panel):
             self.bench.tasks.spawn(self.message.hand_over(self._send))
 
     def _on_stop(self) -> None:
-        self.bench.tasks.spawn(self.bench.engine.runs.cancel(self._id))
+        self.bench.tasks.spawn(self.bench.engine.conversations.cancel(self._id))
 
     def _on_retry(self) -> None:
         if self._thread:
-            self.bench.tasks.spawn(self._send(self._thread.follow_ups[-1].follow_up))
+            self.bench.tasks.spawn(self._send(self._thread.messages[-1].text))
 
     def _on_to_brief(self) -> None:
         if not (thread := self._thread):
             return
         lines = [f"Do what I worked out with {self.name.text()} in this conversation."]
-        for number, asked in list(enumerate(thread.follow_ups, 1))[-_EXCHANGES_IN_A_BRIEF:]:
-            lines.append(f"Me: {asked.follow_up}")
-            turn = thread.turns.get(f"chat-{number}")
+        for message in thread.messages[-_EXCHANGES_IN_A_BRIEF:]:
+            lines.append(f"Me: {message.text}")
+            turn = thread.turns.get(message.turn_id)
             if turn and turn.finished and turn.finished.status == "done":
                 lines.append(f"{self.name.text()}: {turn.finished.text}")
         self.bench.wants.emit("brief", "\n\n".join(lines))

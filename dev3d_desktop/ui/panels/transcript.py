@@ -3,8 +3,9 @@
 from PySide6.QtGui import QGuiApplication, QShowEvent
 
 from dev3d_desktop.domain import events as ev
-from dev3d_desktop.domain.run_state import RunState
-from dev3d_desktop.ui import dialogs
+from dev3d_desktop.domain.conversation_state import ConversationState
+from dev3d_desktop.domain.thread_state import ThreadState
+from dev3d_desktop.ui.dialogs.route import inspect_route
 from dev3d_desktop.ui.kit import markup
 from dev3d_desktop.ui.kit.cards import Card, CardView
 from dev3d_desktop.ui.kit.tail import Tail
@@ -22,13 +23,13 @@ class Transcript(CardView):
         super().__init__(name)
         self._bench = bench
         self.tail = Tail(self.verticalScrollBar())
-        self._story, self._folds, self._limit = Story(RunState("")), Folds(), PAGE
+        self._story, self._folds, self._limit = Story(ConversationState("")), Folds(), PAGE
         self._settled: list[Card] = []
         self._made: dict[Stretch, tuple[object, Card]] = {}
         self.acted.connect(self._on_acted)
         bench.streamed.connect(self._draw_streams)
 
-    def show_run(self, run: RunState) -> None:
+    def show_run(self, run: ConversationState) -> None:
         if run is not self._story.run:
             self._start(run)
         self._story.catch_up()
@@ -48,7 +49,7 @@ class Transcript(CardView):
         super().showEvent(event)
         self._draw_streams()
 
-    def _start(self, run: RunState) -> None:
+    def _start(self, run: ConversationState) -> None:
         self._story, self._folds, self._limit = Story(run), Folds(), PAGE
         self._made.clear()
         self.tail.follow()
@@ -67,7 +68,7 @@ class Transcript(CardView):
         name = self._bench.name_of(turn.started.employee)
         stamp = (len(events), name, colours().dark, frozenset(self._folds.opened))
         if entry not in self._made or self._made[entry][0] != stamp:
-            html = turn_html(turn, entry, events, name, self._folds, chat=run.is_thread)
+            html = turn_html(turn, entry, events, name, self._folds, chat=isinstance(run, ThreadState))
             self._made[entry] = stamp, Card(_key(entry), html)
         return self._made[entry][1]
 
@@ -79,7 +80,7 @@ class Transcript(CardView):
             for (run_id, turn_id), stream in opened.streams.items():
                 if run_id == run.id and turn_id in run.turns:
                     name = self._bench.name_of(run.turns[turn_id].started.employee)
-                    live.append(stream_card(turn_id, name, stream, whole=run.is_thread))
+                    live.append(stream_card(turn_id, name, stream, whole=isinstance(run, ThreadState)))
             if output := opened.check_output.get(run.id):
                 live.append(Card("live check", markup.heading("The check is running") + markup.code(output)))
         self.display(self._settled + live)
@@ -88,7 +89,7 @@ class Transcript(CardView):
         verb, _, key = action.partition(" ")
         if verb == "route":
             if decisions := [each for each in self._story.turn_events[key] if isinstance(each, ev.RoutingDecision)]:
-                dialogs.route.inspect_route(self, self._bench, decisions[-1])
+                inspect_route(self, self._bench, decisions[-1])
         elif verb == "copy" and (finished := self._story.run.turns[key].finished):
             QGuiApplication.clipboard().setText(finished.text)
         elif verb == "fold":

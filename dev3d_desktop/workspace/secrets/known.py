@@ -55,6 +55,10 @@ class Secrets:
     def holds(self, path: str) -> bool:
         return path in self._contents or path in self._moved or is_secret(path)
 
+    def is_at(self, copy: Path, place: str) -> bool:
+        """Whether the copy has a secret file at this place."""
+        return (self.holds(place) or place in self.places_in(copy)) and (copy / place).is_file()
+
     def places_in(self, copy: Path) -> list[str]:
         """A command cannot rename a secret file, but it can rename the folders above it."""
         if any(_read(copy / place) != content[:MAX_BYTES_READ] for place, content in self._contents.items()):

@@ -1,0 +1,1 @@
+"""Runs the project's own checks, and draws a verdict from their results."""

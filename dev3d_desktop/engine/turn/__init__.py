@@ -1,0 +1,1 @@
+"""One employee's turn: its prompt, its route, its model calls and its tool calls."""
