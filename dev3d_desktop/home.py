@@ -11,6 +11,8 @@ import platformdirs
 
 @dataclass(frozen=True)
 class Home:
+    """The folders for settings, data and logs, and the places of the files in them."""
+
     config: Path
     data: Path
     logs: Path

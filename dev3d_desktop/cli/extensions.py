@@ -104,7 +104,7 @@ def _switch(kind: Kind, name: str, project: Path | None, *, enabled: bool) -> in
 @project_option
 def _trust(revoke: bool, project: Path) -> int:
     """Use the skills in the project's .agents/skills."""
-    done = f"This project's skills are {'not ' * revoke}trusted."
+    done = "This project's skills are not trusted." if revoke else "This project's skills are trusted."
     return on_floor(project, lambda engine, floor: engine.extensions.trust_skills(floor, not revoke), done)
 
 

@@ -26,7 +26,8 @@ def desktop() -> None:
 @desktop.command()
 def install() -> None:
     """Add a launcher entry that starts this installation."""
-    shared, entry = platformdirs.user_data_path(), (RESOURCES / "dev3d.desktop").read_text("utf-8")
+    shared = platformdirs.user_data_path()
+    entry = (RESOURCES / "dev3d.desktop").read_text("utf-8")
     command = f"Exec={_quoted(Path(sys.argv[0]).absolute())}"
     write_atomically(shared / ICON, (RESOURCES / "icons" / "dev3d.svg").read_bytes())
     write_atomically(shared / ENTRY, entry.replace("Exec=dev3d", command).encode())

@@ -82,7 +82,8 @@ def _accept_facts(run_id: str, numbers: tuple[int, ...], kind: FactKind) -> int:
 
     async def work(engine: Engine) -> None:
         state = await engine.runs.state(await engine.runs.find(run_id))
-        offered, floor = engine.extensions.memory.suggestions(state), await engine.floors.open(Path(state.project))
+        offered = engine.extensions.memory.suggestions(state)
+        floor = await engine.floors.open(Path(state.project))
         if not offered:
             raise UserError(f"Run {state.id}'s report has no sentence that says enough to be remembered.")
         if not numbers:

@@ -74,7 +74,7 @@ def _typed(text: str | None) -> str:
 
 async def _conclude(engine: Engine, watcher: Watcher, result: RunFinished, then_apply: bool) -> int:
     if not then_apply or not result.files or result.status in ("paused", "cancelled"):
-        return watcher.conclude(result, flags=" --apply" * then_apply)
+        return watcher.conclude(result, flags=" --apply" if then_apply else "")
     if not result.verified:
         warn("Not applied, because the run is not verified.")
         return watcher.conclude(result)
@@ -100,7 +100,8 @@ def run(brief: str | None, project: Path, demo: bool, as_json: bool, then_apply:
     """Turn BRIEF into a checked change. `-` reads it from standard input; @path puts a file in the context."""
     if demo and brief:
         raise UserError("The demo is scripted and has its own brief. Leave out BRIEF, or leave out --demo.")
-    options, text = _options(given), "" if demo else _typed(brief)
+    options = _options(given)
+    text = "" if demo else _typed(brief)
 
     async def start(engine: Engine) -> int:
         floor = await (engine.floors.open_demo() if demo else engine.floors.open(project))
@@ -167,7 +168,8 @@ def resume(run_id: str, answer: str, note: str, as_json: bool, then_apply: bool,
 @_with(_RUN_OPTIONS)
 def continue_(run_id: str, text: str, as_json: bool, then_apply: bool, **given: Any) -> int:
     """Send a run back with comments, to the same engineer in the same copy."""
-    options, text = _options(given), _typed(text)
+    options = _options(given)
+    text = _typed(text)
     return _go_on(run_id, lambda engine, run: engine.runs.follow_up(run, text, options), as_json, then_apply)
 
 
@@ -187,7 +189,8 @@ def update(run_id: str, as_json: bool, then_apply: bool, **given: Any) -> int:
 @_with(_MODEL_OPTIONS)
 def ask(employee: str, text: str, project: Path, as_json: bool, **given: Any) -> int:
     """Send one message in EMPLOYEE's lasting thread. They can read the project, and change nothing."""
-    options, text = _options(given), _typed(text)
+    options = _options(given)
+    text = _typed(text)
 
     async def converse(engine: Engine) -> int:
         floor = await engine.floors.open(project)

@@ -36,8 +36,13 @@ def print_line(line: Line) -> None:
 
 
 class Watcher:
+    """Prints one run's or thread's events as they come, and puts its questions to the user."""
+
     def __init__(self, engine: Engine, company: Company, *, as_json: bool, conversation: bool = False) -> None:
-        self._engine, self._company, self._as_json, self._conversation = engine, company, as_json, conversation
+        self._engine = engine
+        self._company = company
+        self._as_json = as_json
+        self._conversation = conversation
         self._requests: asyncio.Queue[ev.Asked] = asyncio.Queue()
         self._prompting = self._has_status = False
         self._streamed = ""
@@ -67,11 +72,9 @@ class Watcher:
             if self._streamed.strip() != result.summary.strip():  # what streamed may have turned out to be thinking
                 say(result.summary)
         elif self._conversation:
-            needs_approval = result.waits_for == "approval"
-            warn(
-                hinted(result.summary, result.remedy)
-                + "\nAsk again on a terminal, or with --approve all." * needs_approval
-            )
+            warn(hinted(result.summary, result.remedy))
+            if result.waits_for == "approval":
+                warn("Ask again on a terminal, or with --approve all.")
         else:
             print_outcome(result, applied=applied, flags=flags)
         return EXIT_STATUS[result.status]
@@ -94,7 +97,8 @@ class Watcher:
             self._streamed += event.text
             say(event.text, newline=False)
         elif isinstance(event, ev.RoutingDecision | ev.ToolFinished | ev.ModelFailed | ev.Warned):
-            say("\n" * bool(self._streamed), newline=False)
+            if self._streamed:
+                say("")
             self._streamed = ""
             if line := narrate(event, self._company):
                 click.secho(harmless(f"{line.who}: {line.text}" if line.who else line.text), dim=True, err=True)

@@ -8,6 +8,8 @@ MAX_FAULTS_SHOWN = 8
 
 
 class Frozen(BaseModel):
+    """An immutable value that can be stored as JSON."""
+
     # Deferred building keeps types that a command never touches out of its start-up time.
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
 

@@ -12,6 +12,8 @@ from dev3d_desktop.domain.remedies import Remedy
 
 @dataclass(frozen=True)
 class FileDiff:
+    """One file's part of a change, as a unified diff."""
+
     path: str
     kind: Literal["added", "changed", "deleted"]
     patch: str
@@ -38,6 +40,8 @@ class NeedsApproval(UserError):
 
 @dataclass(frozen=True)
 class Applied:
+    """What an apply wrote, with anything that the user should know about it."""
+
     files: tuple[str, ...]
     verified: bool
     notes: tuple[str, ...] = ()
@@ -49,6 +53,8 @@ class Applied:
 
 
 class RunSummary(Frozen):
+    """One row of the run history. It is read without folding the run's events."""
+
     id: str
     project: str
     brief: str
@@ -81,6 +87,8 @@ class Charge(Frozen):
 
 @dataclass(frozen=True)
 class Forecast:
+    """The range of cost and time that a brief is expected to take."""
+
     usd: tuple[float, float]
     minutes: tuple[float, float] | None
     """None until runs here have been timed: the same work takes a minute on one machine and an hour on another."""

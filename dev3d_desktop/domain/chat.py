@@ -8,12 +8,16 @@ from dev3d_desktop.domain.routes import EditStyle, Effort
 
 
 class ToolSpec(Frozen):
+    """A tool as a model is told of it, with its arguments as a JSON schema."""
+
     name: str
     description: str
     parameters: dict[str, Any]
 
 
 class ToolCall(Frozen):
+    """A model's request to run one tool."""
+
     id: str
     name: str
     arguments: dict[str, Any] = {}
@@ -22,6 +26,8 @@ class ToolCall(Frozen):
 
 
 class Message(Frozen):
+    """One message of a turn's conversation: the engine's, the model's, or a tool's result."""
+
     role: Literal["user", "assistant", "tool"]
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
@@ -33,6 +39,8 @@ class Message(Frozen):
 
 
 class ChatRequest(Frozen):
+    """Everything that one model call is sent."""
+
     system: str
     messages: tuple[Message, ...]
     max_tokens: int
@@ -56,6 +64,8 @@ class ChatRequest(Frozen):
 
 
 class Usage(Frozen):
+    """The tokens of one call, as its server reported them or as they were estimated."""
+
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
@@ -63,6 +73,8 @@ class Usage(Frozen):
 
 
 class Reply(Frozen):
+    """What one model call gave back, after any repairs to its format."""
+
     text: str = ""
     reasoning: str = ""
     calls: tuple[ToolCall, ...] = ()

@@ -9,6 +9,8 @@ from dev3d_desktop.domain.base import Frozen, UserInput
 
 
 class Check(UserInput):
+    """A command whose result says whether the project works, such as its test suite."""
+
     command: str = Field(min_length=1)
     folder: str = ""
     """Where it runs, relative to the project."""
@@ -28,6 +30,8 @@ class Check(UserInput):
 
 
 class CheckResult(Frozen):
+    """What one run of a check on one tree showed."""
+
     check: Check
     passed: bool
     output: str = ""

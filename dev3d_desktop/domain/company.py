@@ -37,6 +37,8 @@ Id = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$"), AnyCase]
 
 
 class Role(UserInput):
+    """One employee: who they are, what they may do, and how their turns are routed."""
+
     id: Id
     name: str = Field(min_length=1)
     title: str
@@ -52,6 +54,8 @@ class Role(UserInput):
 
 
 class Company(UserInput):
+    """The employees of a floor, whose reporting lines form a tree."""
+
     version: Literal[1] = 1
     roles: tuple[Role, ...] = Field(min_length=1, max_length=1000)
 
@@ -86,6 +90,8 @@ class Company(UserInput):
 
 
 class Stage(UserInput):
+    """One stage of a pipeline, with the employees who own it."""
+
     kind: StageKind
     owners: tuple[Id, ...] = Field(min_length=1)
     """The first owner leads: facilitates a meeting, or builds when nobody assigned tasks."""
@@ -94,6 +100,8 @@ class Stage(UserInput):
 
 
 class Pipeline(UserInput):
+    """The stages that a brief goes through, in order."""
+
     version: Literal[1] = 1
     id: Id
     description: str

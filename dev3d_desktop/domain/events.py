@@ -27,17 +27,23 @@ WaitsFor = Literal["", "approval", "answer", "server", "budget", "environment", 
 
 
 class Stamped(Frozen):
+    """The base of every event."""
+
     run_id: str = ""
     """A run, or a direct thread. Filled in when the event is recorded."""
     at: float = Field(default_factory=time.time)
 
 
 class InTurn(Stamped):
+    """The base of the events that belong to one employee's turn."""
+
     turn_id: str
     employee: str
 
 
 class RunStarted(Stamped):
+    """The user gave a brief. It is the first event of every run."""
+
     type: Literal["run.started"] = "run.started"
     project: str
     brief: str
@@ -46,6 +52,8 @@ class RunStarted(Stamped):
 
 
 class RunResumed(Stamped):
+    """A stopped run goes on: from where it was, with a follow-up, or onto newer files."""
+
     type: Literal["run.resumed"] = "run.resumed"
     options: RunOptions
     follow_up: str = ""
@@ -67,6 +75,8 @@ class MessageSent(Stamped):
 
 
 class RunSteered(Stamped):
+    """The user left a note for the rest of the run."""
+
     type: Literal["run.steered"] = "run.steered"
     note: str
 
@@ -79,6 +89,8 @@ class Warned(Stamped):
 
 
 class RunFinished(Stamped):
+    """A run, or a thread's reply, has stopped. A run can stop more than once, and the last of these counts."""
+
     type: Literal["run.finished"] = "run.finished"
     status: Literal["paused", "done", "failed", "cancelled"]
     verified: bool = False
@@ -106,6 +118,8 @@ class Attributes(Frozen):
 
 
 class ChangeMoved(Stamped):
+    """The user applied, undid, committed or discarded the run's change."""
+
     type: Literal["change.moved"] = "change.moved"
     action: Literal["applying", "applied", "undoing", "undone", "abandoned", "branched", "discarded"]
     """The intent is logged before the first write, so that the next start can finish what a crash interrupted."""
@@ -127,6 +141,8 @@ class PipelinesStored(Stamped):
 
 
 class PipelineChosen(Stamped):
+    """The run follows this pipeline from here on."""
+
     type: Literal["pipeline.chosen"] = "pipeline.chosen"
     pipeline: str
     stages: tuple[StageKind, ...]
@@ -136,11 +152,15 @@ class PipelineChosen(Stamped):
 
 
 class StageStarted(Stamped):
+    """The run has entered a stage, or gone back to one."""
+
     type: Literal["stage.started"] = "stage.started"
     stage: StageKind
 
 
 class StageFinished(Stamped):
+    """The run has left a stage."""
+
     type: Literal["stage.finished"] = "stage.finished"
     stage: StageKind
     status: Literal["done", "skipped", "failed"]
@@ -170,6 +190,8 @@ class StepFinished(Stamped):
 
 
 class RoutingDecision(InTurn):
+    """The router chose a turn's model. A turn can be routed again if that model fails it."""
+
     type: Literal["routing.decision"] = "routing.decision"
     route: Route
     basis: Basis | None = None
@@ -178,6 +200,8 @@ class RoutingDecision(InTurn):
 
 
 class TurnStarted(InTurn):
+    """An employee begins a turn, with exactly this system prompt and opening message."""
+
     type: Literal["turn.started"] = "turn.started"
     stage: TurnKind
     purpose: str
@@ -201,6 +225,8 @@ class CallReserved(InTurn):
 
 
 class ModelReplied(InTurn):
+    """A model call was answered and paid for. It is never made again."""
+
     type: Literal["model.replied"] = "model.replied"
     model: str
     text: str = ""
@@ -231,6 +257,8 @@ class CodeTaken(InTurn):
 
 
 class ModelFailed(InTurn):
+    """A model call gave no usable reply."""
+
     type: Literal["model.failed"] = "model.failed"
     model: str
     error: str
@@ -246,6 +274,8 @@ class ModelFailed(InTurn):
 
 
 class ToolStarted(InTurn):
+    """A tool call has its approval, and is about to run."""
+
     type: Literal["tool.started"] = "tool.started"
     call_id: str
     tool: str
@@ -255,6 +285,8 @@ class ToolStarted(InTurn):
 
 
 class ToolFinished(InTurn):
+    """A tool call's result, as the model is shown it."""
+
     type: Literal["tool.finished"] = "tool.finished"
     call_id: str
     tool: str
@@ -274,6 +306,8 @@ class TurnNudged(InTurn):
 
 
 class ContextShrunk(InTurn):
+    """A turn's older messages were cut or summarised to fit the context window."""
+
     type: Literal["context.shrunk"] = "context.shrunk"
     keep: int
     """How many of the newest messages stay whole."""
@@ -282,6 +316,8 @@ class ContextShrunk(InTurn):
 
 
 class TurnFinished(InTurn):
+    """A turn has ended. `data` is its hand-off, if it was asked for one."""
+
     type: Literal["turn.finished"] = "turn.finished"
     stage: TurnKind
     purpose: str
@@ -309,18 +345,24 @@ class TurnJudged(InTurn):
 
 
 class MeetingChanged(Stamped):
+    """A meeting has begun or ended."""
+
     type: Literal["meeting.changed"] = "meeting.changed"
     participants: tuple[str, ...]
     """Empty when the meeting ends."""
 
 
 class Speech(InTurn):
+    """Someone spoke in a meeting."""
+
     type: Literal["speech"] = "speech"
     audience: tuple[str, ...]
     text: str
 
 
 class HandedOff(Stamped):
+    """A stage passed its result on. `name` is the stage's kind."""
+
     type: Literal["handoff"] = "handoff"
     name: str
     employee: str
@@ -341,6 +383,8 @@ class Asked(Stamped):
 
 
 class Answered(Stamped):
+    """The user replied to an `Asked` event."""
+
     type: Literal["user.answered"] = "user.answered"
     key: str
     answer: str
@@ -348,6 +392,8 @@ class Answered(Stamped):
 
 
 class WorkSaved(Stamped):
+    """A snapshot was taken outside any step's result."""
+
     type: Literal["work.saved"] = "work.saved"
     key: Literal["base", "head", "accepted"]
     """The user's files; the run's, unfinished work included; or those whose edits to tests the user accepted."""
@@ -355,6 +401,8 @@ class WorkSaved(Stamped):
 
 
 class LadderPlanned(Stamped):
+    """The models that a lone engineer's attempts will go to, in order."""
+
     type: Literal["ladder.planned"] = "ladder.planned"
     rungs: tuple[str, ...]
     """Empty when the router's own choice goes first."""
@@ -362,18 +410,24 @@ class LadderPlanned(Stamped):
 
 
 class CheckChosen(Stamped):
+    """The checks that the change will be judged by."""
+
     type: Literal["check.chosen"] = "check.chosen"
     checks: tuple[Check, ...]
     source: Literal["given", "floor", "detected"]
 
 
 class CheckStarted(Stamped):
+    """A check began to run. A baseline runs on the unchanged files."""
+
     type: Literal["check.started"] = "check.started"
     check: Check
     baseline: bool
 
 
 class CheckFinished(Stamped):
+    """A check has run on a tree."""
+
     type: Literal["check.finished"] = "check.finished"
     baseline: bool
     tree: str
@@ -400,11 +454,15 @@ class Streamed(InTurn):
 
 
 class CheckOutput(Stamped):
+    """A piece of a running check's output."""
+
     type: Literal["check.output"] = "check.output"
     text: str
 
 
 class CatalogChanged(Stamped):
+    """A model server, or one of its models, has come or gone."""
+
     type: Literal["catalog.changed"] = "catalog.changed"
     catalog: Catalog
 

@@ -100,6 +100,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class PluginProvider:
+    """A provider that a plugin declares, and whether the user has accepted its address."""
+
     id: str
     plugin: str
     address: str
@@ -108,6 +110,8 @@ class PluginProvider:
 
 @dataclass(frozen=True)
 class McpTool:
+    """A tool as its MCP server lists it."""
+
     server: str
     name: str
     description: str
@@ -116,6 +120,8 @@ class McpTool:
 
 @dataclass(frozen=True)
 class Overview:
+    """Every installed extension, for the views that list them."""
+
     entries: tuple[Entry, ...]
     providers: tuple[PluginProvider, ...]
     tools: dict[str, tuple[McpTool, ...]] = field(default_factory=dict)
@@ -125,6 +131,8 @@ class Overview:
 
 @dataclass(frozen=True)
 class Fact:
+    """One thing that a floor remembers, and gives to the turns that it concerns."""
+
     id: int
     text: str
     kind: FactKind

@@ -12,6 +12,8 @@ from dev3d_desktop.domain.settings import FloorSettings, Remote, RunOptions
 
 @dataclass(frozen=True)
 class Floor:
+    """A project folder with its settings, its company and its pipelines. The office draws it as one storey."""
+
     project: Path
     config_folder: Path
     settings: FloorSettings

@@ -13,6 +13,8 @@ RECENT_TURNS = 20
 
 @dataclass
 class Doing:
+    """What a person is doing in one of their turns."""
+
     purpose: str
     status: Status = "thinking"
     detail: str = ""
@@ -20,6 +22,8 @@ class Doing:
 
 @dataclass
 class Person:
+    """An employee as the office shows them: what they are doing now, and their totals so far."""
+
     role: Role
     turns: int = 0
     tokens: int = 0
@@ -75,10 +79,12 @@ class Person:
             case ev.RoutingDecision():
                 self.last_route = event
             case ev.TurnStarted():
-                self.doing[key], self.error = Doing(event.purpose), ""
+                self.doing[key] = Doing(event.purpose)
+                self.error = ""
             case ev.ToolStarted():
                 doing = self.doing.setdefault(key, Doing(event.activity))
-                doing.status, doing.detail = "working", event.activity
+                doing.status = "working"
+                doing.detail = event.activity
             case ev.Streamed(kind="activity"):
                 self.doing.setdefault(key, Doing("back at work")).detail = event.text
             case ev.ModelReplied():
@@ -97,6 +103,8 @@ class Person:
 
 @dataclass
 class FloorState:
+    """The people, runs and threads of one floor. Every view of a floor reads this."""
+
     name: str
     company: Company
     demo: bool = False

@@ -18,10 +18,14 @@ def bullets(lines: Iterable[object]) -> str:
 
 
 class Part(Frozen):
+    """The base of a hand-off and of its parts. It is lenient, because a model fills it in."""
+
     model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
 
 
 class Intake(Part):
+    """The brief restated, with the results that would show it is done."""
+
     objective: Text = Field(description="one sentence")
     acceptance: list[Text] = Field(max_length=12, description="a few results that can be observed, all from the brief")
     size: Annotated[Literal["small", "medium", "large"], AnyCase] = Field(description="small, medium or large")
@@ -33,11 +37,15 @@ class Intake(Part):
 
 
 class Triage(Intake):
+    """An intake that also proposes a pipeline."""
+
     pipeline: Id = Field(description="the smallest pipeline that fits")
     reason: Text = Field(description="why, in one sentence")
 
 
 class Plan(Part):
+    """The workstreams of a large job, and whether it needs research or a design."""
+
     workstreams: list[Text] = Field(min_length=1, max_length=8, description="one line each")
     needs_research: bool = Field(description="true if facts must be looked up first")
     needs_design: bool = Field(description="true if it changes a screen, page or command line that people use")
@@ -47,11 +55,15 @@ class Plan(Part):
 
 
 class Fact(Part):
+    """One finding of research."""
+
     fact: Text
     source: Text
 
 
 class Research(Part):
+    """What the researcher found."""
+
     findings: list[Fact] = Field(description="each a `fact` with its `source`: file and line, or URL")
 
     def __str__(self) -> str:
@@ -59,6 +71,8 @@ class Research(Part):
 
 
 class Remark(Part):
+    """What one person says in a meeting."""
+
     text: Text = Field(description="what you say to the others, in at most four sentences")
     agree: bool = Field(description="false only if you object to something that was said")
 
@@ -67,6 +81,8 @@ class Remark(Part):
 
 
 class Ruling(Part):
+    """The decision that closes a meeting."""
+
     decision: Text = Field(description="what will be done, concretely")
     rejected: list[Text] = Field(description="each idea that was turned down, with why")
 
@@ -75,6 +91,8 @@ class Ruling(Part):
 
 
 class Design(Part):
+    """What the user will see once the change is built."""
+
     sees: list[Text] = Field(min_length=1, description="each screen, message or state, with its exact wording")
 
     def __str__(self) -> str:
@@ -82,6 +100,8 @@ class Design(Part):
 
 
 class Task(Part):
+    """One engineer's part of a technical plan."""
+
     id: Id = Field(max_length=40)
     engineer: Id
     instructions: Text
@@ -93,6 +113,8 @@ class Task(Part):
 
 
 class TechnicalPlan(Part):
+    """The architect's tasks, which can be built at the same time unless one waits for another."""
+
     tasks: list[Task] = Field(
         min_length=1,
         max_length=MAX_TASKS,
@@ -125,6 +147,8 @@ class TechnicalPlan(Part):
 
 
 class Objection(Part):
+    """One finding of a review."""
+
     file: Text
     problem: Text
 
@@ -133,6 +157,8 @@ class Objection(Part):
 
 
 class Review(Part):
+    """A reviewer's verdict, with what must be fixed."""
+
     findings: list[Objection] = Field(default=[], description="each a `file` and the `problem` that must be fixed")
     verdict: Annotated[Literal["approve", "changes"], AnyCase] = Field(description="approve or changes")
 

@@ -17,6 +17,8 @@ LINE_LENGTH = 160
 
 @dataclass(frozen=True)
 class Line:
+    """One event in words: a short `text`, and a `detail` for those who ask."""
+
     at: float
     employee: str
     who: str
@@ -31,7 +33,8 @@ def first_line(text: str, length: int = LINE_LENGTH) -> str:
 
 
 def dollars(usd: float, is_estimate: bool = False) -> str:
-    return "~" * is_estimate + (f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:.2f}")
+    amount = f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:.2f}"
+    return f"~{amount}" if is_estimate else amount
 
 
 def window_use(turn: TurnState) -> str:

@@ -12,12 +12,16 @@ RemedyKind = Literal[
 
 
 class Remedy(Frozen):
+    """What would cure a problem. The terminal turns it into a command, and the window into a button."""
+
     kind: RemedyKind
     subject: str = ""
     """The run, role or provider that it concerns."""
 
 
 class Remediable(UserError):
+    """An error that a view can offer a cure for."""
+
     def __init__(self, message: str, kind: RemedyKind, subject: str = "") -> None:
         super().__init__(message)
         self.remedy = Remedy(kind=kind, subject=subject)

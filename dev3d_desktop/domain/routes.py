@@ -123,6 +123,8 @@ class Server(Frozen):
 
 
 class Catalog(Frozen):
+    """Every server and model that is known at one moment, usable or not."""
+
     servers: tuple[Server, ...] = ()
     models: tuple[Model, ...] = ()
 
@@ -145,6 +147,8 @@ class Catalog(Frozen):
 
 
 class Policy(UserInput):
+    """A role's routing preferences: the tiers that it aims at and stays within."""
+
     default_tier: Tier
     min_tier: Tier
     max_tier: Tier
@@ -171,6 +175,8 @@ class Policy(UserInput):
 
 
 class Rule(UserInput):
+    """A floor's or a plugin's adjustment to the routing of one class of task."""
+
     id: str
     description: str = ""
     task_class: TaskClass | None = None
@@ -181,6 +187,8 @@ class Rule(UserInput):
 
 
 class Needs(UserInput):
+    """What a model must be able to do to take a turn."""
+
     tools: bool = False
     vision: bool = False
     context: int = Field(default=0, ge=0)
@@ -214,6 +222,8 @@ class RouteRequest(Ask):
 
 
 class Tally(Frozen):
+    """Successes out of tries."""
+
     wins: int = 0
     trials: int = 0
 
@@ -255,6 +265,8 @@ class Basis(Frozen):
 
 
 class Considered(Frozen):
+    """A model that the router weighed, with its score or why it was left out."""
+
     model: str
     score: float | None = None
     reason: str
@@ -262,11 +274,15 @@ class Considered(Frozen):
 
 
 class Complexity(Frozen):
+    """How hard a task looks, from 0 to 1, with the terms that add up to that."""
+
     value: float
     terms: dict[str, float] = {}
 
 
 class Route(Frozen):
+    """The router's decision for one turn: the model, its fallbacks, and the reasons."""
+
     model: str
     provider: str
     tier: Tier

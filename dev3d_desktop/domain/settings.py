@@ -22,6 +22,8 @@ DEFAULT_BUDGET_USD = 5.0
 
 
 class ProviderSettings(UserInput):
+    """One `[providers.NAME]` table: a model server or a hosted provider."""
+
     kind: ProviderKind
     base_url: str | None = None
     api_key_env: str | None = None
@@ -59,6 +61,8 @@ class ModelSettings(UserInput):
 
 
 class Settings(UserInput):
+    """The installation's `config.toml`."""
+
     version: Literal[1] = 1
     discover: bool = True
     default_model: str | None = None
@@ -83,6 +87,8 @@ class Grants(UserInput):
 
 
 class FloorSettings(UserInput):
+    """A floor's `floor.toml`."""
+
     version: Literal[1] = 1
     pipeline: Annotated[str, AnyCase] = "auto"
     checks: tuple[Check, ...] = ()

@@ -20,6 +20,8 @@ class Counted:
 
 @dataclass
 class TurnState:
+    """One turn so far. Each request to its model is built from this, so a resumed turn sends the same."""
+
     started: ev.TurnStarted
     route: Route
     model: str
@@ -81,7 +83,8 @@ class TurnState:
     def apply(self, event: ev.InTurn) -> None:
         match event:
             case ev.RoutingDecision():
-                self.route, self.model = event.route, event.route.model
+                self.route = event.route
+                self.model = event.route.model
             case ev.CallReserved():
                 self.reserved_usd = event.usd
             case ev.ModelReplied():

@@ -26,6 +26,8 @@ SHARED_SKILLS = Path(".agents", "skills")
 
 
 class Library:
+    """The engine's one way to plugins, skills and MCP servers."""
+
     def __init__(self, home: Home) -> None:
         self._home = home
         self.plugin_folder = home.config / "plugins"

@@ -15,12 +15,17 @@ POINTS_FOR_A_WORD_OF_THE_NAME = 2
 COMMON_IN_AT_LEAST = 5
 WORDS_SHOWN = 4
 
-_NAMED, _GRANTED, _BY_WORDS, _BY_JOB = 4, 3, 2, 1
+_NAMED = 4
+_GRANTED = 3
+_BY_WORDS = 2
+_BY_JOB = 1
 _skill_stems = lru_cache(maxsize=4096)(stems)
 
 
 @dataclass(frozen=True)
 class Match:
+    """A skill that fits a turn, with the reason that is shown in its route."""
+
     skill: Skill
     why: str
     rank: tuple[int, float]
@@ -55,7 +60,11 @@ def matches(skills: Sequence[Skill], role: str, stage: TurnKind, task: str, gran
         elif skill.keywords:
             found += _by_keywords(skill, words)
         elif skill.stages or skill.roles:
-            duty = [f"the {stage} stage"] * bool(skill.stages) + [f"the role {role}"] * bool(skill.roles)
+            duty = []
+            if skill.stages:
+                duty.append(f"the {stage} stage")
+            if skill.roles:
+                duty.append(f"the role {role}")
             found.append(Match(skill, f"it is for {' and '.join(duty)}", (_BY_JOB, len(duty))))
         else:
             found += _by_description(skill, words, rare)

@@ -26,6 +26,8 @@ _VARIABLE = re.compile(r"\$\{(?:env:)?([^}]+?)(?::-([^}]*))?\}")
 
 
 class ServerSettings(UserInput):
+    """How to start or reach one MCP server."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     type: Annotated[str, AnyCase] = ""
@@ -82,6 +84,8 @@ class ServerSettings(UserInput):
 
 @dataclass(frozen=True)
 class Configured:
+    """One entry of the file: its settings, or why they cannot be used."""
+
     name: str
     settings: ServerSettings | None = None
     problem: str = ""

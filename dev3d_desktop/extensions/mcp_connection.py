@@ -20,8 +20,11 @@ LOG_TAIL_BYTES = 300
 
 
 class Connection:
+    """One MCP server, with its state and its tools."""
+
     def __init__(self, name: str, settings: ServerSettings, home: Home) -> None:
-        self.name, self.settings = name, settings
+        self.name = name
+        self.settings = settings
         self.tools: tuple[McpTool, ...] = ()
         """As last listed. They outlive the connection, so that a call can bring the server back."""
         self.problem = ""
@@ -46,7 +49,8 @@ class Connection:
     def start(self) -> None:
         if not self._running and not self._closed:
             self._first_started = self._first_started or asyncio.get_running_loop().time()
-            self._settled, self._scope = asyncio.Event(), anyio.CancelScope()
+            self._settled = asyncio.Event()
+            self._scope = anyio.CancelScope()
             self._owner = asyncio.create_task(self._own(), name=f"MCP server {self.name}")
 
     async def ready(self, patience_s: float | None = None) -> None:
@@ -108,7 +112,8 @@ class Connection:
             async with connected(settings, self._folder, errors) as session:
                 self.tools = await session.tools(self.name)
                 connecting.deadline = float("inf")
-                self._session, self.problem = session, ""
+                self._session = session
+                self.problem = ""
                 self._settled.set()
                 await asyncio.Event().wait()  # anyio's sleep_forever asks for a timer that Qt cannot set
 

@@ -11,6 +11,8 @@ from dev3d_desktop.home import Home
 
 
 class Servers:
+    """A connection for each configured server. None is started until a turn needs it."""
+
     def __init__(self, home: Home) -> None:
         self._home = home
         self.file = home.config / "mcp.json"
@@ -62,11 +64,13 @@ class Servers:
         for each, enabled in self._configured:
             connection = self.connections.get(each.name)
             problem = connection.problem if connection else each.problem
-            summary, details = each.settings.summary if each.settings else "", (connection.state,) if connection else ()
+            summary = each.settings.summary if each.settings else ""
+            details = (connection.state,) if connection else ()
             entries.append(Entry("server", each.name, summary, "user", self.file, enabled, problem, details))
         return entries
 
     async def aclose(self) -> None:
         async with self._loading:
-            closing, self.connections = self.connections.values(), {}
+            closing = self.connections.values()
+            self.connections = {}
             await asyncio.gather(*(each.aclose() for each in closing))

@@ -20,6 +20,8 @@ MAX_TOOLS = 1000
 
 
 class Session:
+    """An open connection to one server."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
 

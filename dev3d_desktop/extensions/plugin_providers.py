@@ -16,12 +16,15 @@ def identity(provider: PluginProvider) -> str:
 
 
 class PluginProviders:
+    """The user's settings with the plugins' providers added, less those that are not yet accepted."""
+
     def __init__(self, manifests: Sequence[Manifest], confirmed: Mapping[str, str], own: Settings) -> None:
         """What the user's `own` settings say about a provider or a model wins."""
         self.declared: dict[str, PluginProvider] = {}
         self._waiting_servers: list[Server] = []
         self._waiting_models: list[Model] = []
-        providers, models = dict(own.providers), _corrections(manifests, own)
+        providers = dict(own.providers)
+        models = _corrections(manifests, own)
         for manifest in manifests:
             for name, settings in manifest.providers.items():
                 if name in own.providers:
@@ -41,7 +44,8 @@ class PluginProviders:
 
     def listed_in(self, catalog: Catalog) -> Catalog:
         """With the providers that wait for the user."""
-        servers, models = (*catalog.servers, *self._waiting_servers), (*catalog.models, *self._waiting_models)
+        servers = (*catalog.servers, *self._waiting_servers)
+        models = (*catalog.models, *self._waiting_models)
         return Catalog(servers=servers, models=models)
 
     def _hold_back(self, provider: PluginProvider, kind: str, base_url: str, models: dict[str, ModelSettings]) -> None:
@@ -51,7 +55,8 @@ class PluginProviders:
             Server(id=provider.id, kind=kind, base_url=base_url, problem=problem, remedy=remedy)
         )
         for name in [name for name in models if name.partition("/")[0] == provider.id]:
-            tier, why = models.pop(name).tier or "standard", f"unconfirmed: from the plugin {provider.plugin}"
+            tier = models.pop(name).tier or "standard"
+            why = f"unconfirmed: from the plugin {provider.plugin}"
             self._waiting_models.append(Model(id=name, tier=tier).hindered("unconfirmed", why))
 
 

@@ -21,6 +21,8 @@ MANIFEST = "plugin.toml"
 
 @dataclass(frozen=True)
 class Plugin:
+    """One plugin's folder: its manifest, or why that cannot be used."""
+
     folder: Path
     enabled: bool
     manifest: Manifest | None = None

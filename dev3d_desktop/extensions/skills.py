@@ -26,6 +26,8 @@ _HINTS = ("dev3d-stages", "dev3d-roles", "dev3d-keywords")
 
 @dataclass(frozen=True)
 class Skill:
+    """Instructions that are added to the turns that they fit."""
+
     name: str
     description: str = ""
     body: str = ""
@@ -62,6 +64,8 @@ class Skill:
 
 @dataclass(frozen=True)
 class Shelf:
+    """A folder of skills: the app's own, the user's, a plugin's or the project's."""
+
     source: str
     folder: Path
     confined_to: Path | None = None
@@ -105,7 +109,8 @@ def _parse(text: str) -> Skill:
     if not found:
         raise ValueError("it must start with a name and a description between two lines of ---")
     header = _table(_yaml(found[1], first_line=text.count("\n", 0, found.start(1)) + 1), "the part between the ---")
-    name, description = _line(header, "name").lower(), _line(header, "description")
+    name = _line(header, "name").lower()
+    description = _line(header, "description")
     if not _NAME.fullmatch(name):
         raise ValueError(f"name: '{name}' must be up to 64 letters, digits and single hyphens")
     if len(description) > MAX_DESCRIPTION_CHARS:

@@ -7,7 +7,8 @@ import numpy as np
 from dev3d_desktop.office.maths import Array, ease
 
 _HALF_VIEW = math.tan(math.radians(8))
-_HOME_YAW, _HOME_PITCH = math.radians(28), math.radians(35)
+_HOME_YAW = math.radians(28)
+_HOME_PITCH = math.radians(35)
 _PITCHES = math.radians(14), math.radians(85)
 _NEAREST = 10.0
 _GLIDE_RATE = 9
@@ -15,7 +16,10 @@ _MARGINS = np.array([[10, 40], [10, 10]])
 """Pixels kept clear at the left and bottom (for the legend), and at the right and top."""
 
 # A camera's position is one vector, so that it glides as one.
-_TARGET, _YAW, _PITCH, _LOG_DISTANCE = slice(0, 3), 3, 4, 5
+_TARGET = slice(0, 3)
+_YAW = 3
+_PITCH = 4
+_LOG_DISTANCE = 5
 
 
 def look_at(backwards: Array, eye: Array) -> Array:
@@ -53,7 +57,8 @@ class Camera:
 
     def frame(self, subject: Array) -> None:
         """Fills the view with these points, from the present angle."""
-        self._subject, self._framed = subject, True
+        self._subject = subject
+        self._framed = True
         self._fit()
 
     def reset(self) -> None:
@@ -68,23 +73,28 @@ class Camera:
 
     def pan(self, right: float, down: float) -> None:
         """Drags the floor by so many pixels."""
-        yaw, pitch = self._goal[_YAW], self._goal[_PITCH]
-        across, towards = np.array([math.cos(yaw), 0, -math.sin(yaw)]), _backwards(yaw, 0)
+        yaw = self._goal[_YAW]
+        pitch = self._goal[_PITCH]
+        across = np.array([math.cos(yaw), 0, -math.sin(yaw)])
+        towards = _backwards(yaw, 0)
         self._move_to(self._goal[_TARGET] - (across * right + towards * down / math.sin(pitch)) / self.pixels_per_metre)
 
     def zoom(self, factor: float, at: tuple[float, float] | None = None) -> None:
         """Above one moves closer, keeping what is under the pixel `at` about where it is."""
         before = math.exp(self._goal[_LOG_DISTANCE])
         after = min(max(before / factor, _NEAREST), self._farthest)
-        self._goal[_LOG_DISTANCE], self._framed = math.log(after), False
+        self._goal[_LOG_DISTANCE] = math.log(after)
+        self._framed = False
         if at is not None:
             self.pan(*(self.size / 2 - at) * (before - after) / math.exp(self._now[_LOG_DISTANCE]))
 
     def close_in(self, metres_across: float) -> None:
-        self._goal[_LOG_DISTANCE], self._framed = math.log(metres_across / (2 * _HALF_VIEW)), False
+        self._goal[_LOG_DISTANCE] = math.log(metres_across / (2 * _HALF_VIEW))
+        self._framed = False
 
     def look_at(self, point: Array) -> None:
-        self._goal[_TARGET], self._framed = point, False
+        self._goal[_TARGET] = point
+        self._framed = False
 
     def advance(self, seconds: float | None) -> bool:
         """With no `seconds` it arrives at once. Returns whether it moved."""
@@ -111,16 +121,19 @@ class Camera:
         """Finds the nearest eye whose four side planes all clear the subject."""
         axes = look_at(_backwards(self._goal[_YAW], self._goal[_PITCH]), np.zeros(3))[:3, :3]
         points = self._subject @ axes.T
-        across, depth = points[:, :2], points[:, 2:]
+        across = points[:, :2]
+        depth = points[:, 2:]
         low_slope, high_slope = (self.size / 2 - _MARGINS) * 2 * _HALF_VIEW / self.size[1]
-        low, high = (across - depth * low_slope).min(axis=0), (across + depth * high_slope).max(axis=0)
+        low = (across - depth * low_slope).min(axis=0)
+        high = (across + depth * high_slope).max(axis=0)
         eye_depth = ((high - low) / (low_slope + high_slope)).max()
         eye_across = (low + high + eye_depth * (low_slope - high_slope)) / 2
         eye = np.array([*eye_across, eye_depth]) @ axes
         distance = max((eye[1] - self._subject[:, 1].mean()) / axes[2, 1], _NEAREST)
         self._farthest = 2 * distance
         if self._framed:
-            self._goal[_TARGET], self._goal[_LOG_DISTANCE] = eye - axes[2] * distance, math.log(distance)
+            self._goal[_TARGET] = eye - axes[2] * distance
+            self._goal[_LOG_DISTANCE] = math.log(distance)
 
     def _update(self) -> None:
         distance = math.exp(self._now[_LOG_DISTANCE])
@@ -128,7 +141,9 @@ class Camera:
         self.eye = self._now[_TARGET] + backwards * distance
         self._view = look_at(backwards, self.eye)
         self.up = self._view[1, :3]
-        near, far = distance * 0.15, distance * 3 + 60
+        near = distance * 0.15
+        far = distance * 3 + 60
         lens = np.diag([self.size[1] / self.size[0] / _HALF_VIEW, 1 / _HALF_VIEW, (far + near) / (near - far), 0])
-        lens[2, 3], lens[3, 2] = 2 * far * near / (near - far), -1
+        lens[2, 3] = 2 * far * near / (near - far)
+        lens[3, 2] = -1
         self.matrix = lens @ self._view

@@ -24,6 +24,8 @@ _WIDEST_GLANCE = math.radians(100)
 
 
 class Crowd:
+    """Each person's place, pose and colour, as arrays."""
+
     def __init__(self, plan: FloorPlan, state: FloorState) -> None:
         self.role_ids = list(state.people)
         self.numbers = {role_id: number for number, role_id in enumerate(self.role_ids)}
@@ -80,7 +82,8 @@ class Crowd:
 
     def _glances_at_speaker(self) -> Array:
         """The seated turn to whoever is speaking; the speaker, or everyone in a pause, to the middle of the group."""
-        places, seated = self.walks.places, self.in_meeting & ~self.walks.walking
+        places = self.walks.places
+        seated = self.in_meeting & ~self.walks.walking
         if not seated.any():
             return np.zeros(len(places))
         targets = np.tile(places[self.in_meeting].mean(axis=0), (len(places), 1))

@@ -12,6 +12,8 @@ Finish = Literal["plain", "faceted", "planks", "rug", "tiles", "window", "board"
 
 
 class Part(UserInput):
+    """One coloured shape of a piece of furniture or of a body."""
+
     colour: str
     at: Triple
     size: Triple
@@ -98,6 +100,8 @@ class Wardrobe(UserInput):
 
 
 class Pose(UserInput):
+    """How a body is held and moved for one status."""
+
     hold: dict[str, Triple] = {}
     swing: dict[str, Triple] = {}
     rate: float = 0

@@ -29,6 +29,8 @@ _FOLDER = (
 
 @dataclass
 class Flight:
+    """A hand-off on its way from one desk to another."""
+
     start: Array
     end: Array
     progress: float = 0
@@ -82,10 +84,14 @@ class Effects:
     def marks(self, clock: float | None, selected: int | None, accent: Array) -> Array:
         crowd = self._crowd
         feet = np.insert(crowd.walks.places, 1, _ABOVE_RUGS, axis=1)
-        colours, weights = crowd.colours, crowd.status_weights
-        at_desk, waiting = weights[:, THINKING] + weights[:, WORKING], weights[:, BLOCKED]
+        colours = crowd.colours
+        weights = crowd.status_weights
+        at_desk = weights[:, THINKING] + weights[:, WORKING]
+        waiting = weights[:, BLOCKED]
         troubled = waiting + weights[:, ERROR]
-        lit, calling, stopped = at_desk > 0, waiting > 0, troubled > 0
+        lit = at_desk > 0
+        calling = waiting > 0
+        stopped = troubled > 0
         pulse = 0.45 if clock is None else clock / 1.4 % 1
         chosen = [] if selected is None else [selected]
         return np.concatenate(
@@ -102,5 +108,9 @@ class Effects:
 
 def _marks(at: Array, radius: float, colour: object, opacity: object, ring: float = 0) -> Array:
     marks = np.empty(len(at), MARK)
-    marks["at"], marks["radius"], marks["colour"], marks["opacity"], marks["ring"] = at, radius, colour, opacity, ring
+    marks["at"] = at
+    marks["radius"] = radius
+    marks["colour"] = colour
+    marks["opacity"] = opacity
+    marks["ring"] = ring
     return marks

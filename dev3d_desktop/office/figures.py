@@ -36,7 +36,8 @@ class Figures:
         self._local = self.parts["frame"].copy()
         self._own_colours = self.parts["colour"].copy()
         worn_as = np.array([spec.colour for spec in specs])[order]
-        self._shirts, self._lamps = np.flatnonzero(worn_as == "shirt"), np.flatnonzero(worn_as == "lamp")
+        self._shirts = np.flatnonzero(worn_as == "shirt")
+        self._lamps = np.flatnonzero(worn_as == "lamp")
 
     def pose(self, bones: Array, detailed: bool) -> Array:
         """Returns the parts worth drawing."""

@@ -76,14 +76,16 @@ class LabelLayout:
         costs = _TRIES.cost + _COVERING * (_shared_area(boxes[..., None], sights.T) / areas[:, None]).sum(axis=-1)
         costs[(left < 0) | (top < 0)] = np.inf
 
-        placed, tries = {}, {}
+        placed = {}
+        tries = {}
         for number, wish in enumerate(wishes):
             if wish.key in self._last_tries:
                 costs[number, self._last_tries[wish.key]] -= _STAYING_PUT
             best = int(costs[number].argmin())
             if costs[number, best] < np.inf:
                 box = boxes[:, number, best]
-                placed[wish.key], tries[wish.key] = (float(box[0]), float(box[1])), best
+                placed[wish.key] = (float(box[0]), float(box[1]))
+                tries[wish.key] = best
                 costs[_shared_area(boxes, box + np.array([-_GAP, -_GAP, _GAP, _GAP], np.float32)) > 0] = np.inf
                 costs += _CROSSING_A_POINTER * (_shared_area(boxes, _pointer_box(wish, *box.tolist())) > 0)
         self._last_tries = tries

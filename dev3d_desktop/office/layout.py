@@ -27,6 +27,8 @@ def seating_of(company: Company) -> Seating:
 
 @dataclass
 class Area:
+    """One room or pod of desks, with the people in it."""
+
     kind: str
     """A room in plan.toml, or "pod"."""
     width: float
@@ -37,6 +39,8 @@ class Area:
 
 @dataclass
 class Layout:
+    """The size of a floor, and the areas on it."""
+
     width: float
     depth: float
     areas: list[Area]

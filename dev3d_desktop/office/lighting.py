@@ -28,7 +28,8 @@ def sun_view(plan: FloorPlan) -> Array:
     """The orthographic matrix from which the floor's shadow map is drawn."""
     view = look_at(TO_SUN, np.zeros(3))
     corners = box_corners((-1, -1, -1), (plan.width + 1, walls.HEIGHT, plan.depth + 1)) @ view[:3, :3].T + view[:3, 3]
-    low, high = corners.min(axis=0), corners.max(axis=0)
+    low = corners.min(axis=0)
+    high = corners.max(axis=0)
     fit = np.diag([*(2 / (high - low) * (1, 1, -1)), 1])
     fit[:3, 3] = -(high + low) / (high - low) * (1, 1, -1)
     return np.asarray(fit @ view)

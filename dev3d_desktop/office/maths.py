@@ -16,11 +16,22 @@ def frames(angles: ArrayLike, at: ArrayLike) -> Array:
     """4x4 matrices that turn about z, then x, then y, and then move to `at`."""
     radians = np.asarray(angles, np.float32)
     cos, sin = np.cos(radians), np.sin(radians)
-    cx, cy, cz, sx, sy, sz = cos[..., 0], cos[..., 1], cos[..., 2], sin[..., 0], sin[..., 1], sin[..., 2]
+    cx = cos[..., 0]
+    cy = cos[..., 1]
+    cz = cos[..., 2]
+    sx = sin[..., 0]
+    sy = sin[..., 1]
+    sz = sin[..., 2]
     out = np.zeros((*radians.shape[:-1], 4, 4), np.float32)
-    out[..., 0, 0], out[..., 0, 1], out[..., 0, 2] = cy * cz + sy * sx * sz, sy * sx * cz - cy * sz, sy * cx
-    out[..., 1, 0], out[..., 1, 1], out[..., 1, 2] = cx * sz, cx * cz, -sx
-    out[..., 2, 0], out[..., 2, 1], out[..., 2, 2] = cy * sx * sz - sy * cz, sy * sz + cy * sx * cz, cy * cx
+    out[..., 0, 0] = cy * cz + sy * sx * sz
+    out[..., 0, 1] = sy * sx * cz - cy * sz
+    out[..., 0, 2] = sy * cx
+    out[..., 1, 0] = cx * sz
+    out[..., 1, 1] = cx * cz
+    out[..., 1, 2] = -sx
+    out[..., 2, 0] = cy * sx * sz - sy * cz
+    out[..., 2, 1] = sy * sz + cy * sx * cz
+    out[..., 2, 2] = cy * cx
     out[..., :3, 3] = at
     out[..., 3, 3] = 1
     return out

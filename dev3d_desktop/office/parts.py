@@ -31,7 +31,8 @@ def unmirrored(specs: Iterable[Part]) -> list[Part]:
 
 
 def _mirror_image(spec: Part, axis: str) -> Part:
-    (x, y, z), (pitch, yaw, roll) = spec.at, spec.turn
+    (x, y, z) = spec.at
+    (pitch, yaw, roll) = spec.turn
     if axis == "x":
         return spec.model_copy(update={"at": (-x, y, z), "turn": (pitch, -yaw, -roll)})
     return spec.model_copy(update={"at": (x, y, -z), "turn": (-pitch, -yaw, roll)})

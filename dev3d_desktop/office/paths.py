@@ -41,15 +41,19 @@ class Paths:
     def _flood(self, start: int) -> Array:
         steps = np.full(self._free.size, _UNREACHED, np.int32)
         unvisited = self._free.flatten()
-        front, distance = np.array([start]), 0
+        front = np.array([start])
+        distance = 0
         while len(front):
-            steps[front], unvisited[front] = distance, False
+            steps[front] = distance
+            unvisited[front] = False
             around = (front[:, None] + self._neighbours).ravel()
-            front, distance = np.unique(around[unvisited[around]]), distance + 1
+            front = np.unique(around[unvisited[around]])
+            distance = distance + 1
         return steps
 
     def _pulled_tight(self, points: Array, stride: int) -> Array:
-        kept, last = [0], len(points) - 1
+        kept = [0]
+        last = len(points) - 1
         while (here := kept[-1]) < last:
             reach = here + 1
             while reach < last and self._in_sight(points[here], points[min(reach + stride, last)]):

@@ -15,10 +15,12 @@ def first_hit(parts: Array, origin: Array, direction: Array) -> int | None:
     if not len(near):
         return None
     to_local = np.linalg.inv(parts["frame"][near, :, :3])
-    start, step = np.einsum("nij,nj->ni", to_local, offsets[near]), to_local @ unit
+    start = np.einsum("nij,nj->ni", to_local, offsets[near])
+    step = to_local @ unit
     step = np.where(np.abs(step) < 1e-9, 1e-9, step)
     half = parts["size"][near] / 2 + _SLACK
     crossings = np.stack([(-half - start) / step, (half - start) / step])
-    enters, leaves = crossings.min(axis=0).max(axis=1), crossings.max(axis=0).min(axis=1)
+    enters = crossings.min(axis=0).max(axis=1)
+    leaves = crossings.max(axis=0).min(axis=1)
     distances = np.where((enters <= leaves) & (enters > 0), enters, np.inf)
     return int(near[distances.argmin()]) if np.isfinite(distances).any() else None

@@ -16,7 +16,8 @@ from dev3d_desktop.office.parts import bounds, carry, finished, to_parts, unmirr
 SEAT_TO_DESK = 0.68
 _HALF_DESK_DEPTH = 0.39
 _STEPPED_OVER = 0.12
-NORTH_WALL, WEST_WALL = 1, 2
+NORTH_WALL = 1
+WEST_WALL = 2
 
 
 class Seat(NamedTuple):
@@ -40,6 +41,8 @@ class Obstacle(NamedTuple):
 
 
 class FloorPlan:
+    """A layout with its furniture in place."""
+
     def __init__(self, seating: Seating) -> None:
         layout = lay_out(seating)
         self.width, self.depth = layout.width, layout.depth
@@ -72,7 +75,8 @@ class FloorPlan:
         self._build("wall", walls.outer_wall(self.depth, tall=True), 0, self.depth / 2, 90)
         self._build("wall", walls.outer_wall(self.width, tall=False), self.width / 2, self.depth, 180)
         self._build("wall", walls.outer_wall(self.depth, tall=False), self.width, self.depth / 2, -90)
-        hangings, count = plan_rules().west_wall, int(self.depth / 1.9)
+        hangings = plan_rules().west_wall
+        count = int(self.depth / 1.9)
         for number in range(count):
             self._place(hangings[number % len(hangings)], 0, (number + 0.5) * self.depth / count, 90)
 
@@ -95,7 +99,8 @@ class FloorPlan:
 
     def _enclose(self, area: Area) -> None:
         rules = plan_rules()
-        east, front = area.x + area.width / 2, area.width - rules.door
+        east = area.x + area.width / 2
+        front = area.width - rules.door
         # The meeting room's door is at its west end and an office's at its east, so that they share a lobby.
         middle = area.x + rules.door / 2 * (1 if area.kind == "meeting" else -1)
         self._build("wall", walls.partition(front), middle, rules.room_depth)

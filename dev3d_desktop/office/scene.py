@@ -21,6 +21,8 @@ _SETTLING_S = 0.2
 
 
 class Scene:
+    """What the renderer draws and the overlay labels. It knows nothing of Qt or OpenGL."""
+
     def __init__(self) -> None:
         self.camera = Camera()
         self.theme: Theme = palette().themes["light"]
@@ -60,7 +62,8 @@ class Scene:
         return any(storey.remarks or not self.reduced_motion for storey in self.visible)
 
     def set_floors(self, floors: Sequence[FloorState], current: int) -> None:
-        before, level_before = self.storey, self._current
+        before = self.storey
+        level_before = self._current
         self.storeys = _reusing(self.storeys, floors)
         self._current = max(0, min(current, len(floors) - 1))
         if self.storey and (self.storey is not before or self._current != level_before):
@@ -137,7 +140,8 @@ class Scene:
 
 def _reusing(storeys: list[Storey], floors: Sequence[FloorState]) -> list[Storey]:
     """A floor keeps its storey for as long as its seating is the same, so that its people blend to each new state."""
-    unused, kept = list(storeys), {}
+    unused = list(storeys)
+    kept = {}
     names = [storey.state.name for storey in storeys]
     for number, state in sorted(enumerate(floors), key=lambda floor: floor[1].name not in names):
         fitting = [storey for storey in unused if storey.fits(state)]

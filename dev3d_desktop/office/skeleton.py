@@ -63,7 +63,8 @@ def bone_frames(weights: Array, clocks: Array | None, places: Array, headings: A
         angles[:, bone, 1] += glances * share
     angles[:, HIPS, 1] += headings
     bones = frames(angles, _OFFSETS)
-    bones[:, HIPS, :3:2, 3], bones[:, HIPS, 1, 3] = places, channels[:, -2]
+    bones[:, HIPS, :3:2, 3] = places
+    bones[:, HIPS, 1, 3] = channels[:, -2]
     # These arms are too short for a raised hand to clear the head.
     bones[:, _RIGHT_ARM, :3, 1] *= 1 + channels[:, -1:]
     for bone, parent in enumerate(_PARENTS, start=1):

@@ -24,12 +24,16 @@ _READING_SPEED = 18  # characters a second
 
 @dataclass
 class Remark:
+    """A speech bubble, for as long as it stays up."""
+
     text: str
     seconds_left: float
     seen: bool = False
 
 
 class Storey:
+    """One floor as the office draws it."""
+
     def __init__(self, state: FloorState) -> None:
         self.state = state
         self.plan = plan_for(seating_of(state.company))
@@ -65,7 +69,8 @@ class Storey:
             self.remarks.clear()
 
     def hear(self, speech: ev.Speech) -> None:
-        person, text = self.crowd.numbers.get(speech.employee), " ".join(speech.text[:_LONGEST_REMARK].split())
+        person = self.crowd.numbers.get(speech.employee)
+        text = " ".join(speech.text[:_LONGEST_REMARK].split())
         if person is not None and text:
             self.remarks.pop(person, None)
             self.remarks[person] = Remark(text, min(3 + len(text) / _READING_SPEED, 10))

@@ -16,7 +16,9 @@ _GLASS_TOP = 1.45
 
 
 def slab(width: float, depth: float) -> list[Part]:
-    x, z, rim = width / 2, depth / 2, 2 * THICKNESS
+    x = width / 2
+    z = depth / 2
+    rim = 2 * THICKNESS
     return [
         Part(colour="floor", at=(x, -0.05, z), size=(width + 0.1, 0.1, depth + 0.1), finish="planks"),
         Part(
@@ -27,7 +29,8 @@ def slab(width: float, depth: float) -> list[Part]:
 
 def outer_wall(length: float, tall: bool) -> list[Part]:
     """Runs along x, with its inner face on z = 0. Only the kerb stays when a tall wall is cut away."""
-    middle, whole = -THICKNESS / 2, length + 2 * THICKNESS
+    middle = -THICKNESS / 2
+    whole = length + 2 * THICKNESS
     kerb = Part(colour="plaster", at=(0, _KERB / 2 - 0.03, middle), size=(whole, _KERB, THICKNESS), round=0.025)
     upright = [
         Part(colour="plaster", at=(0, HEIGHT / 2, middle), size=(whole - 0.01, HEIGHT, THICKNESS - 0.01)),
@@ -40,7 +43,8 @@ def outer_wall(length: float, tall: bool) -> list[Part]:
 
 def partition(length: float) -> list[Part]:
     """A low wall under glass, along x."""
-    pane, rise = _GLASS_TOP - _LOW_WALL, (_GLASS_TOP + _LOW_WALL) / 2
+    pane = _GLASS_TOP - _LOW_WALL
+    rise = (_GLASS_TOP + _LOW_WALL) / 2
     posts = np.linspace(-1, 1, math.ceil(length / 1.7) + 1) * (length / 2 - 0.03)
     return [
         Part(colour="plaster", at=(0, _LOW_WALL / 2, 0), size=(length, _LOW_WALL, 0.13)),

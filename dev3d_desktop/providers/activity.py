@@ -37,7 +37,10 @@ class Activity:
 
     def now(self, phrase: str) -> None:
         if phrase != self._phrase:
-            self._phrase, self._since, self._tokens, self.detail = phrase, time.monotonic(), 0, ""
+            self._phrase = phrase
+            self._since = time.monotonic()
+            self._tokens = 0
+            self.detail = ""
             self._report(phrase)
 
     def wrote(self, characters: int) -> None:

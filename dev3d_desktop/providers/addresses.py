@@ -12,6 +12,8 @@ _ANY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 @dataclass(frozen=True)
 class Address:
+    """A server's address in parts."""
+
     scheme: str
     host: str
     port: int | None

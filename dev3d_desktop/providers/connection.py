@@ -29,6 +29,8 @@ def bearer(key: str) -> dict[str, str]:
 
 
 class Connection:
+    """The HTTP client of one provider."""
+
     def __init__(
         self,
         provider: str,
@@ -56,7 +58,8 @@ class Connection:
         key = (await self._key_for(self.provider, self._settings) or "").strip()
         if not (key.isascii() and key.isprintable()):  # the HTTP library would quote it in its error
             raise key_needed(self.provider, rejected=True)
-        changed, self.key = key != self.key, key
+        changed = key != self.key
+        self.key = key
         return changed and bool(key)
 
     async def client(self) -> httpx2.AsyncClient:
@@ -108,7 +111,8 @@ class Connection:
 
     async def stream(self, url: str, body: Json) -> AsyncGenerator[Any]:
         """Each JSON value of the reply as it arrives."""
-        framing, started = Framing(), False
+        framing = Framing()
+        started = False
         async with self._response(url, body) as response, aclosing(self._bytes(response)) as pieces:
             while not framing.done and (data := await anext(pieces, None)) is not None:
                 for value in framing.feed(data):

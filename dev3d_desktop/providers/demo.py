@@ -41,6 +41,8 @@ def _steps(turn: str) -> list[dict[str, Any]]:
 
 
 class DemoProvider:
+    """Stands where the providers would, and answers from `resources/demo/script.toml`."""
+
     def __init__(self, *, paced: bool) -> None:
         self._pace = float(os.environ.get("DEV3D_DEMO_PACE", paced))
 

@@ -83,7 +83,8 @@ def error_in(body: Any) -> bool:
 
 def interpret(provider: str, status: int, body: Any, headers: Mapping[str, str], key: str = "") -> ServerError:
     """`body` is parsed JSON or plain text. `key` is kept out of the message."""
-    whole, words = (body if isinstance(body, str) else dump(body)), _words(body)
+    whole = body if isinstance(body, str) else dump(body)
+    words = _words(body)
     status = _inner_status(body, whole) or status
     if status == 401 or re.search(r"invalid_api_key|API_KEY_INVALID|authentication_error", whole):
         return key_needed(provider, rejected=bool(key))  # servers quote parts of the key, so none of their words

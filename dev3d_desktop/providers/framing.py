@@ -30,7 +30,8 @@ class Framing:
         for piece in ended:
             if self.done:
                 return
-            line, self._line = self._line + piece, bytearray()
+            line = self._line + piece
+            self._line = bytearray()
             yield from self._read(line.decode(errors="replace").removeprefix("\ufeff"))
         self._line += rest
 

@@ -14,6 +14,8 @@ PATIENCE_S = 120
 
 @dataclass(frozen=True)
 class Capacity:
+    """How many requests a server can take at once, and what they must share."""
+
     slots: int
     shared_window: int | None = None
     """Set where requests draw on one context pool, and all fail when it fills."""
@@ -68,7 +70,8 @@ class Gate:
         self._changed = asyncio.Event()
 
     def _next(self) -> _Ticket | None:
-        oldest, now = self._waiting[0], time.monotonic()
+        oldest = self._waiting[0]
+        now = time.monotonic()
         if not self._capacity(oldest.model).swaps or now - oldest.since > PATIENCE_S:
             return oldest
         for ticket in self._waiting:

@@ -30,7 +30,8 @@ def build(
     prefix = f"{provider}/"
     corrections = {name.removeprefix(prefix): fix for name, fix in settings.models.items() if name.startswith(prefix)}
     if vendor := VENDORS.get(own.kind):
-        typed, hint = own.base_url or vendor.base_url, "Check the network and any proxy."
+        typed = own.base_url or vendor.base_url
+        hint = "Check the network and any proxy."
         address = read_address(typed if "://" in typed else f"https://{typed}")
         connection = Connection(provider, own, address, key_for, start_hint=hint, headers=vendor.headers)
         return HostedProvider(connection, own, corrections)

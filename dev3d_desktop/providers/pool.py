@@ -24,6 +24,8 @@ REMOTE_SURVEY_S = 10
 
 
 class Providers:
+    """Finds the servers, lists their models as one catalog, and passes each call to its model's provider."""
+
     def __init__(
         self, settings: Settings, key_for: KeyLookup, own_loads: Path, usual_ports: UsualPorts = USUAL_PORTS
     ) -> None:
@@ -53,7 +55,8 @@ class Providers:
                 self._survey(p, REMOTE_SURVEY_S if p.remote else LOCAL_SURVEY_S) for p in self._providers.values()
             ]
             await asyncio.gather(*surveys, *map(self._discover, self._usual_ports))
-        servers, models = list(self._misaddressed), []
+        servers = list(self._misaddressed)
+        models = []
         for _, provider in sorted(self._providers.items()):
             own = list(self._models_of(provider))
             models += own

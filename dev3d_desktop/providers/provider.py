@@ -25,6 +25,8 @@ ASSUMED_WINDOW = 32768
 
 
 class Provider(ABC):
+    """The base of one source of models. A new kind of provider subclasses this."""
+
     def __init__(
         self, connection: Connection, settings: ProviderSettings, corrections: Mapping[str, ModelSettings]
     ) -> None:

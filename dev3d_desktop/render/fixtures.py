@@ -17,11 +17,14 @@ _KINDS = (GL.GL_TEXTURE_2D, GL.GL_TEXTURE_3D, GL.GL_TEXTURE_2D)
 
 
 class Fixtures:
+    """One floor's buffers and textures on the graphics card."""
+
     def __init__(self, plan: FloorPlan, depth_only: Program) -> None:
         # Highest first: seen from above, the depth test then spares most hidden pixels their shading.
         solid = plan.solid[np.argsort(-plan.solid["frame"][:, 1, 3], kind="stable")]
         self._boxes, self._cylinders = (Batch(solid[solid["cylinder"] == flag]) for flag in (0, 1))
-        self.glass, self.board = Batch(plan.glass), Batch(plan.board)
+        self.glass = Batch(plan.glass)
+        self.board = Batch(plan.board)
         self._textures = tuple(GL.glGenTextures(3))
         self._writing: Array | None = None
         for unit in range(3):
@@ -31,7 +34,8 @@ class Fixtures:
             for setting in (GL.GL_TEXTURE_WRAP_S, GL.GL_TEXTURE_WRAP_T, GL.GL_TEXTURE_WRAP_R):
                 GL.glTexParameteri(_KINDS[unit], setting, GL.GL_CLAMP_TO_EDGE)
 
-        field, sun = light_field(plan), sun_view(plan)
+        field = light_field(plan)
+        sun = sun_view(plan)
         self._upload_light_field(field.cells)
         self._draw_shadows(depth_only, sun)
         self.uniforms: Uniforms = {

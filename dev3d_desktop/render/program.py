@@ -14,7 +14,7 @@ _HEADER = "#version 330 core\n" + "".join(f"#define {name.upper()} {code}\n" for
 
 
 class ShaderError(RuntimeError):
-    pass
+    """The driver would not compile or link a shader."""
 
 
 class Program:

@@ -38,9 +38,12 @@ class Renderer:
             name: Program("parts.vert", "surface.glsl", f"{name}.frag")
             for name in ("furniture", "people", "props", "glass", "board", "depth")
         } | {name: Program(f"{name}.vert", f"{name}.frag") for name in ("mark", "ground")}
-        self._people, self._props = Batch(np.zeros(0, PART)), Batch(np.zeros(0, PART))
-        self._marks, self._ground = Batch(np.zeros(0, MARK)), Batch(np.zeros(1, MARK))
-        self._backdrop, self._frame = Target(), Target()
+        self._people = Batch(np.zeros(0, PART))
+        self._props = Batch(np.zeros(0, PART))
+        self._marks = Batch(np.zeros(0, MARK))
+        self._ground = Batch(np.zeros(1, MARK))
+        self._backdrop = Target()
+        self._frame = Target()
         self._backdrop_shows: object = None
         self._fixtures: dict[Storey, Fixtures] = {}
 
@@ -103,7 +106,9 @@ class Renderer:
             _blend(False)
 
     def _draw_moving_things(self, scene: Scene, storey: Storey, uniforms: Uniforms) -> None:
-        fixtures, rounded, plain = self._fixtures[storey], meshes.box(scene.smoothness), meshes.box(0)
+        fixtures = self._fixtures[storey]
+        rounded = meshes.box(scene.smoothness)
+        plain = meshes.box(0)
         fixtures.bind_textures()
         self._programs["people"].use(uniforms)
         self._people.fill(storey.crowd.parts).draw(rounded)
@@ -127,7 +132,8 @@ def _blend(on: bool) -> None:
 
 
 def _uniforms(scene: Scene, storey: Storey) -> Uniforms:
-    theme, view = scene.theme, scene.camera.matrix.copy()
+    theme = scene.theme
+    view = scene.camera.matrix.copy()
     view[:, 3] += view[:, :3] @ storey.origin
     eye = scene.camera.eye - storey.origin
     return {

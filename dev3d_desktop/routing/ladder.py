@@ -26,6 +26,8 @@ _DIFFICULTIES = [_NORMAL.inv_cdf((step + 0.5) / 32) for step in range(32)]
 
 @dataclass(frozen=True)
 class Evidence:
+    """How often a model solves a task, and what a try costs."""
+
     model: str
     success: float
     usd_per_task: float
@@ -33,6 +35,8 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Ladder:
+    """Models to try in order, with the chance that one succeeds and the expected cost."""
+
     rungs: tuple[str, ...]
     success: float
     expected_usd: float
@@ -40,7 +44,8 @@ class Ladder:
 
 def evidence_for(model: Model, observed: Observed) -> Evidence | None:
     """None until there is a shipped figure or enough of the user's own tasks."""
-    shipped, tasks = curated(model.id), observed.tasks
+    shipped = curated(model.id)
+    tasks = observed.tasks
     if not shipped and tasks.trials < MIN_OWN_TASKS:
         return None
     (success, cost), weight = (shipped, CURATED_WEIGHT) if shipped else ((UNKNOWN_QUALITY, 0.0), 2)
@@ -72,7 +77,8 @@ def _worth_trying(evidence: Sequence[Evidence]) -> list[Evidence]:
 def _chances(success: float) -> tuple[float, ...]:
     """The chance of solving a task at each level of difficulty, for a model with this overall rate."""
     skill = _NORMAL.inv_cdf(min(0.999, max(0.001, success)))
-    shared, own = SHARED_DIFFICULTY**0.5, (1 - SHARED_DIFFICULTY) ** 0.5
+    shared = SHARED_DIFFICULTY**0.5
+    own = (1 - SHARED_DIFFICULTY) ** 0.5
     return tuple(_NORMAL.cdf((skill - shared * level) / own) for level in _DIFFICULTIES)
 
 

@@ -14,6 +14,8 @@ REASONS_SHOWN = 4
 
 @dataclass(frozen=True)
 class LeftOut:
+    """Why a model may not take a turn."""
+
     cause: Hindrance | Literal["not_chosen", "remote", "busier", "unaffordable", "reserve"]
     reason: str
 
@@ -75,7 +77,8 @@ def _rated_but_for(left_out: Mapping[str, LeftOut], catalog: Sequence[Model], ba
 
 def decide(catalog: Sequence[Model], basis: Basis) -> Route:
     left_out = all_left_out(catalog, basis)
-    usable, ask = _rated_but_for(left_out, catalog, basis), basis.ask
+    usable = _rated_but_for(left_out, catalog, basis)
+    ask = basis.ask
     causes = {why.cause for why in left_out.values()}
     # Waiting for the band's models beats quietly handing their work to a much weaker one.
     in_band = {model.id for model in catalog if model.tier in ask.policy.band}

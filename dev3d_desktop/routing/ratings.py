@@ -9,7 +9,8 @@ from dev3d_desktop.domain.routes import Model, Observed, Tally, TaskClass
 
 CURATED_WEIGHT = 30
 """A shipped figure counts as this many of the user's own results."""
-UNKNOWN_QUALITY, UNKNOWN_WEIGHT = 0.7, 20
+UNKNOWN_QUALITY = 0.7
+UNKNOWN_WEIGHT = 20
 MIN_TRIALS = 5
 
 # The quality at which a model does that kind of work as well as any: easy classes saturate early.
@@ -64,7 +65,8 @@ def _rating(model: Model, shipped: tuple[float, float] | None, learned: dict[Tas
     fitness = {name: blend(value, weight, learned.get(name, Tally())) for name, value in _saturated(prior).items()}
     # Only checked work moves quality: a model that is handed easy turns would otherwise look the best.
     quality = blend(prior, weight, learned.get("coding", Tally()))
-    sources = ["curated"] * bool(shipped) + ["learned"] * bool(trials) + ["user"] * bool(model.fitness)
+    evidence = {"curated": shipped, "learned": trials, "user": model.fitness}
+    sources = [source for source, found in evidence.items() if found]
     return {"quality": quality, "fitness": fitness | model.fitness, "rating_source": "+".join(sources)}
 
 

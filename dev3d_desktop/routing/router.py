@@ -63,7 +63,8 @@ def route(ask: Ask, models: Sequence[Model]) -> Route:
 
 
 def _aim(ask: Ask) -> tuple[Tier, Posture, list[str]]:
-    policy, posture = ask.policy, ask.posture
+    policy = ask.policy
+    posture = ask.posture
     target = policy.by_task_class.get(ask.task_class, policy.default_tier)
     notes = [f"task '{ask.task_class}' maps to {target} under this role's policy"]
     if ask.budget_left is not None and ask.budget_left < NEARLY_EXHAUSTED_USD:

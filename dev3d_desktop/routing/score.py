@@ -13,6 +13,8 @@ EVICTION_PENALTY = 0.02
 
 @dataclass(frozen=True)
 class Scored:
+    """A model's score, with the terms that make it up."""
+
     model: Model
     quality: float
     fitness: float

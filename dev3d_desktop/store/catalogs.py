@@ -22,7 +22,8 @@ class SavedCatalogs:
             body = catalog.model_dump_json(exclude_defaults=True)
             key = f"catalog/{hashlib.sha256(body.encode()).hexdigest()[:24]}"
             await self._database.write(documents.put, key, body)
-            self._newest, self._newest_key = catalog, key
+            self._newest = catalog
+            self._newest_key = key
         return self._newest_key
 
     async def load(self, key: str) -> Catalog | None:

@@ -70,6 +70,8 @@ class StoreError(UserError):
 
 
 class Database:
+    """Runs each query in a transaction on its own thread, so that the event loop never waits for the disk."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="database")

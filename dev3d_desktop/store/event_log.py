@@ -199,7 +199,9 @@ def restore_people(db: Connection, project: str, people: dict[str, Person]) -> N
     query = "SELECT people.*, body FROM people JOIN events ON seq = last_route WHERE project = ?"
     for row in db.execute(query, (project,)).fetchall():
         if person := people.get(row["employee"]):
-            person.turns, person.tokens, person.spent_usd = row["turns"], row["tokens"], row["usd"]
+            person.turns = row["turns"]
+            person.tokens = row["tokens"]
+            person.spent_usd = row["usd"]
             if isinstance(decision := read_event(row["body"]), ev.RoutingDecision):
                 person.last_route = decision
             person.spent_is_estimate = row["employee"] in with_estimates

@@ -15,6 +15,8 @@ from dev3d_desktop.store import toml_files
 
 @dataclass(frozen=True)
 class FloorFiles:
+    """The places of one floor's files, and the reading of them into a `Floor`."""
+
     folder: Path
 
     @property

@@ -11,12 +11,16 @@ from dev3d_desktop.domain.chat import Usage
 
 @dataclass(frozen=True)
 class Limits:
+    """The budgets that a call must fit in."""
+
     run_usd: float
     month_usd: float
 
 
 @dataclass(frozen=True)
 class Balance:
+    """What is left of those budgets."""
+
     run_left: float
     month_left: float
     unreserved: float

@@ -52,7 +52,8 @@ def _update(table: MutableMapping[str, Any], old: Mapping[str, Any], new: Mappin
     for key in old.keys() - new.keys():
         del table[key]
     for key, value in new.items():
-        before, node = old.get(key), table.get(key)
+        before = old.get(key)
+        node = table.get(key)
         if value == before:
             continue
         if isinstance(value, dict) and isinstance(node, MutableMapping):

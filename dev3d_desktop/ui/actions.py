@@ -28,6 +28,8 @@ from dev3d_desktop.ui.window import MainWindow
 
 @dataclass(frozen=True)
 class Entry:
+    """One action: its menu title, its key, what it does, and when it can be used."""
+
     id: str
     title: str
     key: str
@@ -36,9 +38,12 @@ class Entry:
 
 
 class Actions(dict[str, QAction]):
+    """The window's actions by id. They enable themselves as the state changes."""
+
     def __init__(self, window: MainWindow, bench: Workbench) -> None:
         super().__init__()
-        self._window, self._bench = window, bench
+        self._window = window
+        self._bench = bench
         self._entries: list[Entry] = []
         table = {"Floor": self._floor(), "Run": self._run(), "People": self._people(), "View": self._view()}
         for title, entries in table.items():
@@ -62,7 +67,9 @@ class Actions(dict[str, QAction]):
         self._entries.append(entry)
 
     def _floor(self) -> list[Entry | None]:
-        bench, window, spawn = self._bench, self._window, self._bench.tasks.spawn
+        bench = self._bench
+        window = self._window
+        spawn = self._bench.tasks.spawn
         return [
             Entry(
                 "open",
@@ -84,7 +91,8 @@ class Actions(dict[str, QAction]):
         ]
 
     def _run(self) -> list[Entry | None]:
-        bench, on_run = self._bench, self._on_run
+        bench = self._bench
+        on_run = self._on_run
         return [
             self._showing("brief", "Write a brief", "Ctrl+N", lambda: bench.current),
             self._showing("note", "Steer or follow up", "Ctrl+J", lambda: bench.run),
@@ -105,7 +113,8 @@ class Actions(dict[str, QAction]):
         ]
 
     def _change(self) -> list[Entry]:
-        on_run, asking = self._on_run, self._asking
+        on_run = self._on_run
+        asking = self._asking
         return [
             on_run("apply", "Apply the change", "Ctrl+Shift+A", asking(run_dialogs.apply), lambda run: run.can_apply),
             on_run("undo", "Undo the apply", "Ctrl+Shift+U", RunCommands.undo, lambda run: run.can_undo),
@@ -119,7 +128,8 @@ class Actions(dict[str, QAction]):
         ]
 
     def _people(self) -> list[Entry | None]:
-        bench, window = self._bench, self._window
+        bench = self._bench
+        window = self._window
         return [
             self._showing("thread", "Message this person", "Ctrl+M", lambda: bench.person),
             Entry(
@@ -204,7 +214,8 @@ class Actions(dict[str, QAction]):
         return partial(act, self._window, self._bench)
 
     def _next_floor(self) -> None:
-        floors, current = self._bench.floors, self._bench.current
+        floors = self._bench.floors
+        current = self._bench.current
         if current:
             self._bench.switch_to(floors[(floors.index(current) + 1) % len(floors)])
 

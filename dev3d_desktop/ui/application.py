@@ -30,4 +30,5 @@ def _start() -> QApplication:
     # Of Qt's Linux themes, this one hears any desktop's light or dark setting, and does not wait for it at start.
     ours_to_choose = sys.platform == "linux" and not os.environ.get("QT_QPA_PLATFORMTHEME")
     QLoggingCategory.setFilterRules("qt.qpa.theme.*=false")  # it complains where there is no desktop to hear
-    return QApplication([sys.argv[0], *["-platformtheme", "gnome"] * ours_to_choose])
+    theme = ["-platformtheme", "gnome"] if ours_to_choose else []
+    return QApplication([sys.argv[0], *theme])

@@ -18,7 +18,8 @@ from dev3d_desktop.ui.kit.widgets import label
 
 
 async def explain_refusal(message: str) -> None:
-    dismissed, owner = asyncio.Event(), QWidget()
+    dismissed = asyncio.Event()
+    owner = QWidget()
     sheet = Sheet(owner, Tasks(), "dev3d cannot start")
     sheet.finished.connect(lambda: dismissed.set())
     sheet.present(column(label(message, wrap=True)))

@@ -30,19 +30,26 @@ _DETAILS = {"run": "Run", "person": "Person", "thread": "Thread"}
 
 
 class Interior(QObject):
+    """The pages, panels and actions of the main window."""
+
     def __init__(self, window: MainWindow, bench: Workbench) -> None:
         super().__init__(window)
-        self.window, self.bench = window, bench
+        self.window = window
+        self.bench = bench
         self.commands = commands = Actions(window, bench)
-        self.header, self.notices = Header(bench, commands), Notices(bench, commands)
-        self.office, self.run = OfficePage(bench, commands), RunPanel(bench, commands)
-        self.org, self.inbox = OrgChart(bench), Inbox(bench)
+        self.header = Header(bench, commands)
+        self.notices = Notices(bench, commands)
+        self.office = OfficePage(bench, commands)
+        self.run = RunPanel(bench, commands)
+        self.org = OrgChart(bench)
+        self.inbox = Inbox(bench)
         self.review = ReviewPage(bench, commands)
         self.activity = ActivityPage(bench)
         self.costs = CostsPage(bench, commands)
         self.person = PersonPanel(bench, commands)
         self.chat = ThreadPanel(bench)
-        self._stack, self.details = QStackedWidget(), QTabWidget()
+        self._stack = QStackedWidget()
+        self.details = QTabWidget()
         self._place_parts()
         self._notifier = Notifier(window, bench.tasks)
         self._connect_parts()

@@ -30,7 +30,8 @@ def _collecting_on_this_thread() -> Iterator[None]:
 
     A Qt object that is destroyed off its own thread leaves timers behind that crash the process.
     """
-    ticks, timer = count(1), QTimer(interval=_COLLECT_EVERY_MS)
+    ticks = count(1)
+    timer = QTimer(interval=_COLLECT_EVERY_MS)
     timer.timeout.connect(lambda: gc.collect(1 if next(ticks) % _FULL_COLLECTION_EVERY else 2))
     gc.disable()
     gc.freeze()  # the imported modules, which are most of what a full collection would have to walk
@@ -45,7 +46,8 @@ def _collecting_on_this_thread() -> Iterator[None]:
 
 async def _closing_generators(work: Coroutine[Any, Any, Result]) -> Result:
     """asyncio's own loops close an abandoned async generator in a task, and the HTTP client relies on that."""
-    loop, hooks = asyncio.get_running_loop(), sys.get_asyncgen_hooks()
+    loop = asyncio.get_running_loop()
+    hooks = sys.get_asyncgen_hooks()
     closing: set[asyncio.Task[None]] = set()
 
     def close(generator: AsyncGenerator[Any, Any]) -> None:

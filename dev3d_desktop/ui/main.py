@@ -22,7 +22,8 @@ from dev3d_desktop.ui.memory import Memory
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.window import MainWindow
 
-FAULT, BAD_SETTINGS = 1, 2
+FAULT = 1
+BAD_SETTINGS = 2
 
 log = logging.getLogger(__name__)
 
@@ -125,7 +126,8 @@ async def _explain(message: str) -> None:
 
 @contextmanager
 def _closing_on_signals(window: MainWindow) -> Iterator[None]:
-    loop, stops = asyncio.get_running_loop(), (signal.SIGINT, signal.SIGTERM) if sys.platform != "win32" else ()
+    loop = asyncio.get_running_loop()
+    stops = (signal.SIGINT, signal.SIGTERM) if sys.platform != "win32" else ()
     for stop in stops:
         loop.add_signal_handler(stop, window.closed.set)
     try:

@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QMainWindow
 
 
 class Memory:
+    """Reads and writes `window.ini`."""
+
     def __init__(self, folder: Path) -> None:
         self._file = QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat)
 
@@ -26,7 +28,8 @@ class Memory:
         return kept if isinstance(kept, dict) else {}
 
     def restore_shape(self, window: QMainWindow) -> None:
-        geometry, docks = self._file.value("geometry"), self._file.value("docks")
+        geometry = self._file.value("geometry")
+        docks = self._file.value("docks")
         if isinstance(geometry, QByteArray) and isinstance(docks, QByteArray):
             window.restoreGeometry(geometry)
             window.restoreState(docks)

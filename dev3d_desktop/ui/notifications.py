@@ -17,7 +17,8 @@ log = logging.getLogger(__name__)
 
 class Notifier:
     def __init__(self, window: QWidget, tasks: Tasks) -> None:
-        self._window, self._tasks = window, tasks
+        self._window = window
+        self._tasks = tasks
         self._tray: QSystemTrayIcon | None = None
 
     def notify(self, asked: ev.Asked) -> None:

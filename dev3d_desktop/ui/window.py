@@ -61,7 +61,8 @@ class MainWindow(QMainWindow):
         self.resizeDocks([self.docks["org"], self.docks["details"]], widths, Qt.Orientation.Horizontal)
 
     def show_waiting(self, requests: int) -> None:
-        self._waiting, dock = requests, self.docks["inbox"]
+        self._waiting = requests
+        dock = self.docks["inbox"]
         dock.setWindowTitle(f"Inbox ({requests})" if requests else "Inbox")
         dock.setVisible(bool(requests))
         self.resizeDocks([dock, self.docks["details"]], [2, 3], Qt.Orientation.Vertical)

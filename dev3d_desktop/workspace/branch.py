@@ -19,7 +19,8 @@ def commit_on_new_branch(
 ) -> list[str]:
     """Merges the change alone onto HEAD: neither uncommitted work nor a later commit is touched. Returns notes."""
     root = project.root
-    prefix, ref = _prefix(root), _new_ref(root, branch)
+    prefix = _prefix(root)
+    ref = _new_ref(root, branch)
     head = git("rev-parse", "-q", "--verify", "HEAD", cwd=root, ok=(0, 1)).decode().strip()
     refuse_markers(trees, base, changed)
     changes = trees.changes(base, changed)

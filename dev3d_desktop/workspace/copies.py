@@ -19,10 +19,14 @@ MAX_SEARCH_BYTES = 2_000_000
 
 
 class Copy:
+    """A folder that holds one tree, for tools and commands to work in. Every method blocks."""
+
     def __init__(self, trees: Trees, folder: Path, spares: Path) -> None:
         self.root = folder / "files"
         self.temp = folder / "temp"
-        self._trees, self._folder, self._spares = trees, folder, spares
+        self._trees = trees
+        self._folder = folder
+        self._spares = spares
         self._index = folder / "index"
         self._ready = folder / "ready"
         # A cancelled coroutine leaves its thread running, and the next step must wait for it.
@@ -67,7 +71,9 @@ class Copy:
                 return self._save(written)
 
     def _save(self, written: Sequence[str]) -> str:
-        trees, root, index = self._trees, self.root, self._index
+        trees = self._trees
+        root = self.root
+        index = self._index
         before = self._git("write-tree").decode().strip()
         files = [*self.tracked(), *litter.new_files(trees, root, index), *written]
         tree = record(trees, root, index, files)

@@ -14,9 +14,12 @@ _NODE_CACHES = (".cache", ".vite", ".vite-temp", ".tmp")
 
 
 class Dependencies:
+    """Where each dependency folder of one run really is."""
+
     def __init__(self, project: Path, layer: Path, files: Sequence[str]) -> None:
         """`layer` holds the run's private duplicates, which its builders and checks share."""
-        self._project, self._layer = project, layer
+        self._project = project
+        self._layer = layer
         self._duplicating = threading.Lock()
         homes = {PurePosixPath(), *(PurePosixPath(f).parent for f in files if f.rpartition("/")[2] in _MANIFESTS)}
         places = [(home / name).as_posix() for home in sorted(homes) for name in DEPENDENCY_FOLDERS]

@@ -40,7 +40,8 @@ def detect(files: Sequence[str], read: ReadTexts) -> tuple[Check, ...]:
 
 class _Folder:
     def __init__(self, home: str, files: Sequence[str], read: ReadTexts, nested: set[str]) -> None:
-        self._prefix, self._read = f"{home}/" if home else "", read
+        self._prefix = f"{home}/" if home else ""
+        self._read = read
         self.files = {file.removeprefix(self._prefix) for file in files if file.startswith(self._prefix)}
         self.components = tuple(
             f"{each.removeprefix(self._prefix)}/" for each in nested if each.startswith(self._prefix)

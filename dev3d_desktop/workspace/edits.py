@@ -45,12 +45,14 @@ def rewrite(text: str, content: str) -> str:
 
 def as_one_edit(before: str, after: str) -> tuple[str, str]:
     """The fewest whole lines that `replace_once` can turn from one text into the other."""
-    old, new = lines_of(before), lines_of(after)
+    old = lines_of(before)
+    new = lines_of(after)
     head = _common_lines(old, new)
     tail = _common_lines(old[head:][::-1], new[head:][::-1])
     margin = 0
     while True:
-        start, kept = max(0, head - margin), max(0, tail - margin)
+        start = max(0, head - margin)
+        kept = max(0, tail - margin)
         text = "".join(old[start : len(old) - kept])
         if (text.strip() and before.find(text) == before.rfind(text)) or start == kept == 0:
             return text, "".join(new[start : len(new) - kept])
@@ -71,7 +73,8 @@ def _exact_matches(text: str, old: str) -> list[re.Match[str]]:
 
 def _starts_inside_indentation(text: str, start: int, old: str, new: str) -> bool:
     """One under-indented line matches exactly, yet further lines of its replacement would land too far left."""
-    lead, line = text[text.rfind("\n", 0, start) + 1 : start], text[start:].partition("\n")[0]
+    lead = text[text.rfind("\n", 0, start) + 1 : start]
+    line = text[start:].partition("\n")[0]
     first, second, *_ = [*new.splitlines(), "", ""]
     if not lead or lead.strip() or old.rstrip() != line.rstrip() or not second.strip():
         return False
@@ -83,14 +86,17 @@ def _starts_inside_indentation(text: str, start: int, old: str, new: str) -> boo
 
 def _replace_lines(text: str, old: str, new: str) -> str:
     mark = "\ufeff" if text.startswith("\ufeff") else ""
-    lines, old_lines = lines_of(text.removeprefix(mark)), _trimmed(old)
-    stripped, wanted = [line.strip() for line in lines], [line.strip() for line in old_lines]
+    lines = lines_of(text.removeprefix(mark))
+    old_lines = _trimmed(old)
+    stripped = [line.strip() for line in lines]
+    wanted = [line.strip() for line in old_lines]
     starts = [at for at, line in enumerate(stripped) if line == wanted[0] and stripped[at : at + len(wanted)] == wanted]
     if len(starts) > 1:
         raise _ambiguous(starts)
     if not starts:
         raise ToolError("`old` was not found." + _nearest(lines, stripped, wanted))
-    start, end = starts[0], starts[0] + len(wanted)
+    start = starts[0]
+    end = starts[0] + len(wanted)
     pairs = zip(old_lines, lines[start:end], strict=True)
     indents = {indent_of(given): indent_of(real) for given, real in pairs if given.strip()}
     replacement = "".join(_reindent(line, indents) + "\n" for line in _trimmed(new))
@@ -114,7 +120,8 @@ def _reindent(line: str, indents: dict[str, str]) -> str:
     """`indents` maps the model's indentation to the file's."""
     if not line.strip():
         return ""
-    given, body = indent_of(line), line.lstrip(" \t")
+    given = indent_of(line)
+    body = line.lstrip(" \t")
     known = max((each for each in indents if given.startswith(each)), key=len, default=None)
     if known is None:  # further left than anything in `old`
         shallowest = min(indents, key=len)

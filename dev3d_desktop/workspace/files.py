@@ -46,9 +46,12 @@ class WrongPath(ToolError):
 
 
 class Files:
+    """The files of one copy, as a model may reach them. Every method blocks."""
+
     def __init__(self, root: Path, project: Path) -> None:
         """Commands see the copy at the project's own path, so models may name files by that path too."""
-        self._root, self._project = root, project
+        self._root = root
+        self._project = project
 
     def locate(self, path: str) -> str:
         """The real place of `path` inside the folder, with links followed."""
@@ -71,7 +74,8 @@ class Files:
         if not folder.is_dir():
             raise WrongPath(path, "is not a folder", "")
         with os.scandir(folder) as entries:
-            names = sorted(printable(entry.name) + "/" * entry.is_dir(follow_symlinks=False) for entry in entries)
+            listed = [f"{each.name}/" if each.is_dir(follow_symlinks=False) else each.name for each in entries]
+        names = sorted(map(printable, listed))
         return "\n".join(name for name in names if name != "__pycache__/") or "(empty)"
 
     def plain_text(self, path: str) -> str:

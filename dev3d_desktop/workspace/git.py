@@ -27,6 +27,8 @@ _NOTHING_OF_THEIRS_RUNS = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsm
 
 
 class GitError(UserError):
+    """A git command failed."""
+
     def __init__(self, complaint: str) -> None:
         self.complaint = re.sub(r"(?m)^(fatal|error|warning): ", "", complaint).strip()[-600:]
         super().__init__(f"git could not go on: {self.complaint}")

@@ -112,7 +112,8 @@ def _lines_weakened(old: str, new: str) -> bool:
 
 def _python_weakened(old: str, new: str) -> bool:
     try:
-        before, after = ast.parse(old), ast.parse(new)
+        before = ast.parse(old)
+        after = ast.parse(new)
     except (SyntaxError, ValueError, RecursionError):
         return not new.startswith(old)
     in_use = {getattr(node, "id", None) or getattr(node, "attr", "") for node in ast.walk(before)}
@@ -120,7 +121,8 @@ def _python_weakened(old: str, new: str) -> bool:
 
 
 def _body_weakened(old: list[ast.stmt], new: list[ast.stmt], words_in_use: set[str]) -> bool:
-    (old_names, old_rest), (new_names, new_rest) = _bindings(old), _bindings(new)
+    (old_names, old_rest) = _bindings(old)
+    (new_names, new_rest) = _bindings(new)
     for name, was in old_names.items():
         now = new_names.get(name)
         if isinstance(was, ast.ClassDef) and isinstance(now, ast.ClassDef):
@@ -148,7 +150,8 @@ def _bindings(body: list[ast.stmt]) -> tuple[dict[str, ast.stmt], list[str]]:
             case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
                 names[name] = statement
             case ast.Import() | ast.ImportFrom():
-                module, level = getattr(statement, "module", None), getattr(statement, "level", 0)
+                module = getattr(statement, "module", None)
+                level = getattr(statement, "level", 0)
                 names |= {each.asname or each.name: ast.ImportFrom(module, [each], level) for each in statement.names}
             case ast.Pass() | ast.Expr(value=ast.Constant()) | ast.If(test=ast.Compare(left=ast.Name(id="__name__"))):
                 pass

@@ -19,7 +19,8 @@ def outline(files: Sequence[str], relevant: Sequence[str], max_chars: int) -> st
     ]
     details = [*relevant[:12], *(f"{folder} ({count:,} files)" for folder, count in below.most_common(30))]
     footer = f"({len(files):,} files in all; use list_dir and search for the rest)"
-    shown, size = [], len(footer)
+    shown = []
+    size = len(footer)
     for line in dict.fromkeys(overview + details):
         size += len(line) + 1
         if size <= max_chars:

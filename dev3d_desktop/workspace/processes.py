@@ -18,6 +18,8 @@ _ESCAPE_CODES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07
 
 @dataclass(frozen=True)
 class Finished:
+    """How a command ended. It has no `code` if it ran out of time."""
+
     code: int | None
     """None after a timeout."""
     output: str
@@ -28,9 +30,12 @@ class _Collector(asyncio.SubprocessProtocol):
     """Keeps the start and the end of the output, and passes whole lines on as they come."""
 
     def __init__(self, on_output: Callable[[str], None] | None) -> None:
-        self.exited, self.drained = asyncio.Event(), asyncio.Event()
+        self.exited = asyncio.Event()
+        self.drained = asyncio.Event()
         self._on_output = on_output
-        self._kept, self._dropped, self._unfinished_line = bytearray(), 0, b""
+        self._kept = bytearray()
+        self._dropped = 0
+        self._unfinished_line = b""
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         self._kept += data
@@ -65,7 +70,9 @@ async def run(
     on_output: Callable[[str], None] | None = None,
 ) -> Finished:
     """A string goes to the system's shell."""
-    loop, started, collector = asyncio.get_running_loop(), time.monotonic(), _Collector(on_output)
+    loop = asyncio.get_running_loop()
+    started = time.monotonic()
+    collector = _Collector(on_output)
     spawn, arguments = (
         (loop.subprocess_shell, [command]) if isinstance(command, str) else (loop.subprocess_exec, command)
     )

@@ -14,6 +14,8 @@ from dev3d_desktop.workspace.trees import Trees
 
 @dataclass(frozen=True)
 class Project:
+    """The user's folder. Only an apply or an undo writes to it."""
+
     root: Path
     data: Path
     app_folders: tuple[Path, ...]

@@ -55,7 +55,8 @@ def _jest(output: str) -> Report | None:
     totals = re.findall(r"(?m)^Tests: +(.*\d+ total)", output)
     if len(totals) != 1:
         return None
-    names, file = [], ""
+    names = []
+    file = ""
     for failed_file, title in re.findall(r"(?m)^ ?FAIL +(\S+)|^  ● (?!Console$)(.+)", output):
         file = failed_file or file
         names += [f"{file} › {title}"] if title else []

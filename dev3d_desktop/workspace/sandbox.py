@@ -40,6 +40,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class Sandbox:
+    """One system's way to confine a command."""
+
     name: str
     wrap: Callable[[Cell], list[str]]
     mounts: bool
@@ -85,7 +87,9 @@ def _seatbelt(cell: Cell) -> list[str]:
         f"(allow file-write* {under(*own, '/dev')})",
         *(f"(deny file-read-data {under(cell.copy / place)})" for place in cell.blanked),
         "(deny network*)",
-        '(allow network* (remote ip "*:*") (local ip "*:*") (literal "/private/var/run/mDNSResponder"))' * cell.network,
+        '(allow network* (remote ip "*:*") (local ip "*:*") (literal "/private/var/run/mDNSResponder"))'
+        if cell.network
+        else "",
         *(f'(allow network-outbound (remote tcp "localhost:{port}"))' for port in cell.ports),
         *(f"(allow network-outbound {under(socket)})" for socket in cell.sockets),
     ]

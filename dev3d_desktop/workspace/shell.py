@@ -30,6 +30,8 @@ _PROGRAMS = "Scripts" if os.name == "nt" else "bin"
 
 @dataclass(frozen=True)
 class Command:
+    """A command line, with what it is allowed to do."""
+
     text: str
     timeout_s: float
     folder: str = ""
@@ -44,6 +46,8 @@ class Command:
 
 
 class Shell:
+    """Decides what a command can see and change, and runs it."""
+
     def __init__(
         self,
         sandbox: Sandbox | None,
@@ -54,7 +58,10 @@ class Shell:
         files: Sequence[str],
         secrets: Secrets,
     ) -> None:
-        self._sandbox, self._project, self._grants, self._hidden = sandbox, project, grants, hidden
+        self._sandbox = sandbox
+        self._project = project
+        self._grants = grants
+        self._hidden = hidden
         self._mounts = bool(sandbox and sandbox.mounts)
         self.dependencies = dependencies
         self._granted_env = {name: os.environ[name] for name in grants.env if name in os.environ}
@@ -92,7 +99,7 @@ class Shell:
             self._lend_by_links(copy, borrowed, writable)
         named = [
             *(source / _PROGRAMS for source in sources.values()),
-            *paths_named_in(command.text * command.from_user),
+            *paths_named_in(command.text if command.from_user else ""),
         ]
         named += [ports.bridge_python()] if self._grants.ports else []
         readable = [path for path in readable_paths(named) if not path.is_relative_to(self._project)]

@@ -25,6 +25,8 @@ CACHES = (
 
 
 class Unreadable(UserError):
+    """A file or folder could not be read."""
+
     def __init__(self, path: str) -> None:
         super().__init__(f"{printable(path)} cannot be read. Change its permissions, or list it in .gitignore.")
 
@@ -50,7 +52,8 @@ def snapshot_project(trees: Trees, project: Path, files: Sequence[str]) -> str:
 def record(trees: Trees, folder: Path, index: Path, files: Iterable[str]) -> str:
     # One pack for a first snapshot, instead of a loose object for each file.
     packing = [] if index.exists() else ["-c", "core.bigFileThreshold=0"]
-    wanted, known = set(files), set(split_paths(trees.git("ls-files", "-z", folder=folder, index=index)))
+    wanted = set(files)
+    known = set(split_paths(trees.git("ls-files", "-z", folder=folder, index=index)))
     touched = set(split_paths(trees.git("diff-files", "--name-only", "-z", folder=folder, index=index)))
     fresh = _really_there(folder, wanted - (known - touched))
     update = ("update-index", "-z")

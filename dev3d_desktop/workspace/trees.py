@@ -16,7 +16,9 @@ from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.workspace import git as program
 from dev3d_desktop.workspace.git import IDENTITY, git, printable, split_paths
 
-ABSENT, EXECUTABLE, LINK = "000000", "100755", "120000"
+ABSENT = "000000"
+EXECUTABLE = "100755"
+LINK = "120000"
 CONFLICT_MARKER = re.compile(r"(?m)^(<{7}|>{7}) ([0-9a-f]{40}|.+ \(dev3d\))")
 """Only the app's own, labelled or not: a project's tests and docs may hold markers on purpose."""
 
@@ -46,6 +48,8 @@ directoryRenames = false
 
 @dataclass(frozen=True)
 class Change:
+    """How one path differs between two trees."""
+
     path: str
     old_mode: str
     new_mode: str
@@ -62,6 +66,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Merged:
+    """The result of a merge, with the paths that conflicted."""
+
     tree: str
     conflicts: tuple[str, ...] = ()
 
@@ -127,7 +133,8 @@ class Trees:
         """Each name is a blob's id or `tree:path`. None where there is no such file."""
         if not names:
             return []
-        output, at = self.git("cat-file", "--batch", "-z", stdin=program.join_paths(names)), 0
+        output = self.git("cat-file", "--batch", "-z", stdin=program.join_paths(names))
+        at = 0
         found: list[bytes | None] = []
         for name in names:
             missing = os.fsencode(name) + b" missing\n"

@@ -13,7 +13,8 @@ from dev3d_desktop.engine.core.services import Services
 from dev3d_desktop.store.floors import FloorFiles
 from dev3d_desktop.workspace import git, sandbox
 
-USABLE_WINDOW, COMFORTABLE_WINDOW = 4096, 8192
+USABLE_WINDOW = 4096
+COMFORTABLE_WINDOW = 8192
 
 
 async def examine(services: Services, floors: Floors, project: Path | None) -> list[Finding]:
@@ -60,7 +61,8 @@ def _servers(catalog: Catalog, discovers: bool) -> list[Finding]:
     findings = []
     for server in catalog.servers:
         count = sum(model.provider == server.id for model in usable)
-        text = server.problem or f"{count} usable model{'s' * (count != 1)} at {server.base_url}"
+        noun = "model" if count == 1 else "models"
+        text = server.problem or f"{count} usable {noun} at {server.base_url}"
         findings.append(
             Finding(server.id, ("warning" if usable else "problem") if server.problem else "ok", text, server.remedy)
         )

@@ -21,7 +21,9 @@ class Extensions:
     """After `reload`, `set_enabled` or `hire`, a `Floor` in hand is stale: open it again."""
 
     def __init__(self, services: Services, floors: Floors) -> None:
-        self._services, self._floors, self._library = services, floors, services.library
+        self._services = services
+        self._floors = floors
+        self._library = services.library
         self.memory = Memory(services)
 
     @property
@@ -116,7 +118,8 @@ class Extensions:
 
     async def grant(self, floor: Floor, role: str, server: str, tools: list[str]) -> None:
         """Sets which of a server's tools a role has on this floor: `["*"]` for all, `[]` for none."""
-        role_id, server = floor.company.find(role).id, server.strip().lower()
+        role_id = floor.company.find(role).id
+        server = server.strip().lower()
         if tools == ["*"]:
             (await self._library.servers()).connection(server)
         elif tools:

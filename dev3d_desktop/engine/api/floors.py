@@ -20,6 +20,8 @@ DEMO = RESOURCES / "demo"
 
 
 class Floors:
+    """Reads and writes each floor's settings, company and pipelines."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
         self._demo_project = services.home.data / "demo" / "tally"
@@ -83,7 +85,8 @@ class Floors:
 
     def _restore_demo(self) -> None:
         """Blocks. The script fits the sample only as it was shipped."""
-        home, sample = self._services.home, DEMO / "project"
+        home = self._services.home
+        sample = DEMO / "project"
         home.data.mkdir(mode=0o700, parents=True, exist_ok=True)
         for file in self._demo_project.rglob("*.*"):
             if file.is_file() and not (sample / file.relative_to(self._demo_project)).exists():
@@ -96,7 +99,8 @@ class Floors:
                 shutil.copyfile(source, target)
 
     def _load(self, given: Path) -> Floor:
-        home, project = self._services.home, given.expanduser().resolve()
+        home = self._services.home
+        project = given.expanduser().resolve()
         if not project.is_dir():
             raise UserError(f"{project} is not a folder.")
         if (shown := str(project).encode(errors="replace").decode()) != str(project):

@@ -35,6 +35,8 @@ _LONG_TURN = _TurnSize((120_000, 6_000), (5_000, 800))
 
 
 class Insights:
+    """Previews and explains routes, forecasts a brief's cost, and lists what was spent."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
 

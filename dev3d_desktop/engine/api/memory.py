@@ -15,6 +15,8 @@ WORDS_IN_A_FACT = 3
 
 
 class Memory:
+    """Lists, adds, edits and deletes a floor's facts."""
+
     def __init__(self, services: Services) -> None:
         self._database = services.database
 

@@ -88,7 +88,8 @@ class Checker:
         return chosen
 
     async def _detect(self, tree: str) -> tuple[Check, ...]:
-        trees, files = self._context.copies.trees, await self._context.copies.files_of(tree)
+        trees = self._context.copies.trees
+        files = await self._context.copies.files_of(tree)
         return await asyncio.to_thread(detect, files, lambda paths: trees.texts(tree, paths))
 
     async def _added_checks(self, tree: str) -> tuple[Check, ...]:
@@ -108,7 +109,8 @@ class Checker:
         return Comparison(before, after) if after else None
 
     async def _baseline(self, check: Check) -> CheckResult | None:
-        context, base = self._context, self._context.state.base
+        context = self._context
+        base = self._context.state.base
         stamp = await asyncio.to_thread(context.commands.shell.dependencies.stamp)
         inputs = (str(context.project.root), base, check, stamp, context.floor.settings.grants)
         key = f"check/{hashlib.sha256(repr(inputs).encode()).hexdigest()}"
@@ -181,7 +183,8 @@ class Checker:
         ]
 
         def weakened() -> list[str]:
-            before, after = trees.texts(old, paths), trees.texts(new, paths)
+            before = trees.texts(old, paths)
+            after = trees.texts(new, paths)
             return [path for path in paths if weakens(path, before.get(path), after.get(path), self.checks)]
 
         return await in_abandonable_thread(weakened)

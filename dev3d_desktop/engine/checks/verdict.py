@@ -25,7 +25,8 @@ class Comparison:
     @property
     def old_failures(self) -> tuple[str, ...]:
         """The failing tests, if every one failed before too and no other test has gone missing."""
-        before, after = self.before, self.after
+        before = self.before
+        after = self.after
         if after.passed or not before or not before.failures or not after.failures or before.obstacle:
             return ()
         return after.failures if set(after.failures) <= set(before.failures) and after.passes >= before.passes else ()

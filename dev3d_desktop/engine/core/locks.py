@@ -15,7 +15,7 @@ PATIENCE_S = 3
 
 
 class Busy(UserError):
-    pass
+    """Another process, or another command in this one, holds the lock."""
 
 
 async def acquire(home: Home, name: str, patience_s: float = PATIENCE_S) -> BaseFileLock:

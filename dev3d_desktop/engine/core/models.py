@@ -19,8 +19,12 @@ REMOTE_WATCH_INTERVAL_S = 30
 
 
 class Models:
+    """Holds the settings and the catalog, and the connections to the providers behind it."""
+
     def __init__(self, home: Home, library: Library, on_change: Callable[[Catalog], None]) -> None:
-        self._home, self._library, self._on_change = home, library, on_change
+        self._home = home
+        self._library = library
+        self._on_change = on_change
         self.settings = Settings()
         self.from_plugins = library.providers(self.settings)
         self.catalog: Catalog | None = None
@@ -50,13 +54,15 @@ class Models:
     async def save_settings(self, settings: Settings) -> None:
         """Takes effect at once. Calls in flight finish on the providers that they started with."""
         await asyncio.to_thread(toml_files.write, self._home.settings_file, settings)
-        old, self.settings = self.settings, settings
+        old = self.settings
+        self.settings = settings
         about_models = {"discover", "default_model", "providers", "models"}
         if old.model_dump(include=about_models) != settings.model_dump(include=about_models):
             await self.reconnect()
 
     async def take_in_plugins(self) -> None:
-        old, new = self.from_plugins, self._library.providers(self.settings)
+        old = self.from_plugins
+        new = self._library.providers(self.settings)
         if (old.declared, old.settings.providers, old.settings.models) != (
             new.declared,
             new.settings.providers,

@@ -19,8 +19,11 @@ log = logging.getLogger(__name__)
 
 
 class Services:
+    """What outlives any one run: the database, the models, the extensions, the open floors and the listeners."""
+
     def __init__(self, home: Home, attended: bool) -> None:
-        self.home, self.attended = home, attended
+        self.home = home
+        self.attended = attended
         self.database = Database(home.database)
         self.saved_catalogs = SavedCatalogs(self.database)
         self.listeners: list[Listener] = []

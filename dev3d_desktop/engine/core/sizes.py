@@ -13,7 +13,8 @@ PROTOCOL_TOKENS = 170
 """What a chat template, or the instructions for calling tools through JSON, can add."""
 PROTOCOL_BOUND = 1000
 
-_WORDS, _MARKS = (string.ascii_letters + " ").encode(), (string.punctuation + "\n\t").encode()
+_WORDS = (string.ascii_letters + " ").encode()
+_MARKS = (string.punctuation + "\n\t").encode()
 
 
 def tokens(text: str) -> int:
@@ -22,7 +23,8 @@ def tokens(text: str) -> int:
     not_words = data.translate(None, _WORDS)
     rest = not_words.translate(None, _MARKS)
     digits = len(rest) - len(rest.translate(None, string.digits.encode()))
-    words, marks = len(data) - len(not_words), len(not_words) - len(rest)
+    words = len(data) - len(not_words)
+    marks = len(not_words) - len(rest)
     return math.ceil(words / 4 + marks * 0.65 + digits + (len(rest) - digits) / 2)
 
 

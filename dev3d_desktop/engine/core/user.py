@@ -13,8 +13,12 @@ from dev3d_desktop.store.floors import FloorFiles
 
 
 class User:
+    """Puts a request to the user and waits. With nobody attending it raises `Pause`, and the request is kept."""
+
     def __init__(self, services: Services, journal: Journal) -> None:
-        self._services, self._journal, self._state = services, journal, journal.state
+        self._services = services
+        self._journal = journal
+        self._state = journal.state
         self._answered = asyncio.Event()
         self._remembering = asyncio.Lock()
 
@@ -57,7 +61,8 @@ class User:
         return self._state.answers[request.key]
 
     async def _remember(self, entry: str) -> None:
-        floors, project = self._services.floors, self._journal.project
+        floors = self._services.floors
+        project = self._journal.project
         file = FloorFiles(floors[project].config_folder).settings
         async with self._remembering:
             stored = await asyncio.to_thread(toml_files.read, file, FloorSettings)

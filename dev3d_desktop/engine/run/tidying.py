@@ -40,7 +40,9 @@ async def _free_old_copies(current: RunContext) -> None:
 
 async def free_old_snapshots(current: RunContext, *, at_once: bool = False) -> None:
     """Once a day, or after a discard. It is put off while another run on the project is at work."""
-    home, database, project = current.services.home, current.services.database, str(current.project.root)
+    home = current.services.home
+    database = current.services.database
+    project = str(current.project.root)
     trees = await asyncio.to_thread(current.project.trees)
     stamp = trees.store / "swept"
 

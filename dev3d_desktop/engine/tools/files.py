@@ -16,6 +16,8 @@ class ListDir(Arguments):
 
 
 class OnFile(Arguments):
+    """The arguments of a tool that works on one file, which may be a secret one."""
+
     path: Text
 
 

@@ -21,6 +21,8 @@ MAX_SKILL_TOKENS = 6000
 
 @dataclass(frozen=True)
 class Briefing:
+    """The skills that match a turn and the facts that concern it. How many fit depends on the model's window."""
+
     candidates: Sequence[tuple[Match, Section]]
     facts: Section
     heard: str
@@ -46,7 +48,8 @@ class Briefing:
 
 
 async def briefing_for(context: Context, spec: TurnSpec) -> Briefing:
-    topic, heard = spec.about or spec.task, _heard(context, spec.follows)
+    topic = spec.about or spec.task
+    heard = _heard(context, spec.follows)
     skills = await context.services.library.usable_skills(context.project.root)
 
     def candidates() -> list[tuple[Match, Section]]:
@@ -62,7 +65,8 @@ async def briefing_for(context: Context, spec: TurnSpec) -> Briefing:
 
 
 def _section(match: Match) -> Section:
-    skill, folder = match.skill, f"{SKILL_NOTE}{match.skill.name}"
+    skill = match.skill
+    folder = f"{SKILL_NOTE}{match.skill.name}"
     files = f"\n{prompt('skill_files', folder=folder)}" if skill.has_other_files() else ""
     return Section(f"{folder}/{SKILL_FILE}", prompt("skill", name=skill.name), skill.body + files)
 

@@ -27,8 +27,12 @@ USUAL_WINDOW = 8192
 
 
 class Caller:
+    """Gets one reply at a time for a turn, from its routed model or else from a fallback."""
+
     def __init__(self, context: Context, spec: TurnSpec, dispatcher: Dispatcher) -> None:
-        self._context, self._spec, self._dispatcher = context, spec, dispatcher
+        self._context = context
+        self._spec = spec
+        self._dispatcher = dispatcher
         self.window = ContextWindow(USUAL_WINDOW, spec.role.policy.max_output_tokens)
         self._has_thought: dict[str, bool] = {}
 
@@ -72,7 +76,8 @@ class Caller:
         raise Pause("environment", causes, curable.remedy) if curable else Failed(causes)
 
     async def _next_model(self, request: ChatRequest, refused: dict[str, ModelError]) -> Model | None:
-        turn, dispatcher = self._turn, self._dispatcher
+        turn = self._turn
+        dispatcher = self._dispatcher
         models = {model.id: model for model in (await dispatcher.catalog()).models}
         # A server that is only restarting is worth waiting for, where the alternative is much weaker.
         chosen = models.get(turn.route.model)
@@ -95,7 +100,8 @@ class Caller:
         return sizes.input_bound(request, counted if counted and counted.model == model.id else None)
 
     async def _call_with_retries(self, model: Model, request: Callable[[], ChatRequest], retries: Retries) -> None:
-        context, spec = self._context, self._spec
+        context = self._context
+        spec = self._spec
         while True:
             try:
                 await self._measure(model, retries)
@@ -143,14 +149,17 @@ class Caller:
         return max(answer_tokens, min(wanted, int(left / model.worst_cost(0, 1)) - 1))
 
     async def _send(self, model: Model, retries: Retries, request: ChatRequest, *, aside: bool = False) -> Reply:
-        context, spec, estimate = self._context, self._spec, sizes.request_tokens(request)
+        context = self._context
+        spec = self._spec
+        estimate = sizes.request_tokens(request)
         bound = sizes.input_bound(request) if aside else self._input_bound(model, request)
         allowance = self._allowance(model)
         max_tokens = await self._affordable(model, bound, min(allowance.tokens, self.window.left_after(estimate)))
         manner = {"effort": allowance.effort, "curb": allowance.curb, "is_for_tiny_model": model.is_tiny}
         request = request.model_copy(update={"max_tokens": max_tokens, **manner})
         worst = model.worst_cost(bound, max_tokens)
-        started, sent = time.monotonic(), False
+        started = time.monotonic()
+        sent = False
 
         def on_progress(kind: Progress, text: str) -> None:
             if kind != "text" or not (aside or request.json_schema):  # a summary or raw JSON is not for reading
@@ -160,7 +169,8 @@ class Caller:
             """Money is reserved only now, so that a call which never leaves our own queue costs nothing."""
             nonlocal started, sent
             await self._reserve(model, worst)
-            started, sent = time.monotonic(), True
+            started = time.monotonic()
+            sent = True
 
         try:
             reply = await providers_of(context).complete(model, request, on_progress, before_sending)
@@ -212,7 +222,8 @@ class Caller:
         factors[model.id] = max(0.85, min(4, ratio * 1.05), 0.9 * factors.get(model.id, 1.0))
 
     async def _reserve(self, model: Model, usd: float) -> None:
-        context, spec = self._context, self._spec
+        context = self._context
+        spec = self._spec
         call = ev.CallReserved(turn_id=spec.turn_id, employee=spec.role.id, stage=spec.stage, model=model.id, usd=usd)
         while balance := await context.journal.reserve(call, limits_of(context)):
             if usd > balance.left:

@@ -78,6 +78,8 @@ async def with_observations(services: Services, floor: Floor, basis: Basis) -> B
 
 
 class Dispatcher:
+    """Gathers what the pure router needs to know for one turn, asks for any consent, and logs the route."""
+
     def __init__(
         self,
         context: Context,
@@ -85,7 +87,10 @@ class Dispatcher:
         needs: Needs,
         skills_on: Callable[[Model], tuple[str, ...]] = lambda _: (),
     ) -> None:
-        self._context, self._spec, self._needs, self._skills_on = context, spec, needs, skills_on
+        self._context = context
+        self._spec = spec
+        self._needs = needs
+        self._skills_on = skills_on
         self._complexity = estimate(
             spec.about or spec.task,
             spec.stage,
@@ -120,9 +125,11 @@ class Dispatcher:
 
     async def route(self, input_bound: int) -> tuple[Route, Model]:
         """Decides, asks for consent if the choice is remote, and puts the decision on record."""
-        context, spec = self._context, self._spec
+        context = self._context
+        spec = self._spec
         while True:
-            catalog, basis = await self.catalog(), await self.basis(input_bound)
+            catalog = await self.catalog()
+            basis = await self.basis(input_bound)
             try:
                 basis = self._spread(catalog, basis)
                 route = decide(catalog.models, basis)
@@ -152,7 +159,8 @@ class Dispatcher:
 
     async def _basis_among(self, models: Sequence[Model], input_bound: int) -> Basis:
         """Reads the ledger only if one of these models costs money."""
-        context, spec = self._context, self._spec
+        context = self._context
+        spec = self._spec
         left = None if all(model.free for model in models) else (await self.balance()).left
         policy = _at_least(spec.role.policy, spec.route.at_least)
         policy = policy.model_copy(update={"preferred_model_id": spec.route.model or policy.preferred_model_id})

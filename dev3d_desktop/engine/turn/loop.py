@@ -97,7 +97,9 @@ class _Turn:
     def __init__(self, context: Context, spec: TurnSpec, briefing: Briefing, granted: Granted) -> None:
         route_note = CLAUSE_BREAK.join(filter(None, (spec.route.note, granted.note)))
         spec = replace(spec, route=replace(spec.route, note=route_note))
-        self._context, self._spec, self._briefing = context, spec, briefing
+        self._context = context
+        self._spec = spec
+        self._briefing = briefing
         self._toolbox = Toolbox(context, spec, granted.tools)
         self._bare = ChatRequest(
             system=opening.system_prompt(spec, "tools" if spec.writes else None),
@@ -129,7 +131,8 @@ class _Turn:
             self._dispatcher.finish()
 
     async def _open(self) -> None:
-        context, spec = self._context, self._spec
+        context = self._context
+        spec = self._spec
         route, model = await self._dispatcher.route(sizes.input_bound(self._bare))
         size = model.context or USUAL_WINDOW
         spec = replace(spec, sections=[*spec.sections, *self._briefing.sections(size)])
@@ -177,20 +180,24 @@ class _Turn:
         )
 
     async def _run_calls(self) -> None:
-        state, window = self._state, self._caller.window
+        state = self._state
+        window = self._caller.window
         several = max(len(state.unanswered), len(state.last_reply.calls) if state.last_reply else 0)
         while state.unanswered:
             await self._toolbox.run(state, min(window.result_tokens, max(150, window.room // (2 * several))))
 
     async def _take_code(self) -> None:
-        context, spec, state = self._context, self._spec, self._state
+        context = self._context
+        spec = self._spec
+        state = self._state
         if spec.writes and not spec.is_question and state.reply_is_fresh:
             calls = await calls_for_code(context, spec, state)
             if calls:
                 await context.record(ev.CodeTaken(turn_id=spec.turn_id, employee=spec.role.id, calls=tuple(calls)))
 
     async def _concluded(self) -> bool:
-        spec, state = self._spec, self._state
+        spec = self._spec
+        state = self._state
         if called := state.succeeded_with(CALL_COMPANY.name):
             await self._finish("done", called[0].arguments["reason"])
             return True
@@ -233,7 +240,9 @@ class _Turn:
 
     async def _judge_edit_style(self) -> None:
         """Only a first go at a change says whether the model can edit in the way that it was asked to."""
-        context, spec, state = self._context, self._spec, self._state
+        context = self._context
+        spec = self._spec
+        state = self._state
         if not state.started.edits or spec.follows or spec.is_question or spec.stage != "build":
             return
         made = [call for call, result in state.results if result.ok]
@@ -293,7 +302,8 @@ class _Turn:
             raise Failed("it kept repeating the same calls with the same results, and was stopped.")
         await self._nudge("loop", prompt("loop"))
         if warnings == 1:
-            bound, policy = sizes.input_bound(self._request(), state.counted), self._spec.role.policy
+            bound = sizes.input_bound(self._request(), state.counted)
+            policy = self._spec.role.policy
             usable = pool((await self._dispatcher.catalog()).models, await self._dispatcher.basis(bound))
             stronger = set(TIERS[TIERS.index(state.route.tier) + 1 :]) & set(policy.band)
             if any(model.tier in stronger for model in usable) and not policy.pin:
@@ -304,7 +314,8 @@ class _Turn:
 
     def _request(self) -> ChatRequest:
         """From one call to the next only the end changes, so that the server's cache is hit."""
-        spec, state = self._spec, self._state
+        spec = self._spec
+        state = self._state
         paged = any(READ_NOTE.name in message.text for message in state.messages if message.role == "user")
         wrapping_up = "wrap_up" in state.nudges
         # A schema is the last resort in a turn with tools: enforcing one takes them away.

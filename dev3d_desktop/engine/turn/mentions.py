@@ -21,6 +21,8 @@ _USUAL_ENDINGS = {"py", "js", "ts", "tsx", "rs", "go", "md", "txt", "toml", "yam
 
 @dataclass
 class Mentions:
+    """The files and folders that a text names, and a warning for each that cannot be attached."""
+
     found: dict[str, list[str]] = field(default_factory=dict)
     """By its place in the project: the file itself, or those in the folder."""
     warnings: list[str] = field(default_factory=list)

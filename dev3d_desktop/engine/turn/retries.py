@@ -13,6 +13,8 @@ PATIENCE_S = 120
 
 @dataclass
 class Retries:
+    """How often one model has been tried for one reply, and how long it has been waited for."""
+
     used: int = 0
     waited_s: float = 0
 

@@ -15,6 +15,8 @@ MAX_DOUBLINGS = 3
 
 @dataclass(frozen=True)
 class Allowance:
+    """The tokens that one reply may take, and how hard its model is asked to think."""
+
     tokens: int
     effort: Effort | None
     curb: bool

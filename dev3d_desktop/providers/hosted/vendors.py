@@ -17,6 +17,8 @@ _OTHER_WORK = re.compile(
 
 @dataclass(frozen=True)
 class Vendor:
+    """The fixed facts about one hosted provider."""
+
     base_url: str
     price_list: str
     """Its name in genai-prices."""
@@ -77,7 +79,8 @@ def _listed_prices(record: Json) -> Prices | None:
         price = parse(str(dig(record, "pricing", key)))
         return round(price * 1e6, 6) if isinstance(price, int | float) and 0 <= price < 1 else -1
 
-    prompt, completion = per_million("prompt"), per_million("completion")
+    prompt = per_million("prompt")
+    completion = per_million("completion")
     if min(prompt, completion) < 0:
         return None
     dearest_output = max(completion, per_million("internal_reasoning"))

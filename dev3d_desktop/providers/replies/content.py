@@ -68,7 +68,8 @@ class ContentReader:
         text: list[str] = []
         thoughts: list[str] = []
         drafts: list[Draft] = []
-        position, tries_left = 0, _MAX_TRIES if self._request.tools else 0
+        position = 0
+        tries_left = _MAX_TRIES if self._request.tools else 0
         last_closers = {opener: written.rfind(closer) for opener, closer in THINKING.items()}
         while mark := _LANDMARK.search(written, _past_json(written, position)):
             text.append(written[position : mark.start()])
@@ -85,7 +86,9 @@ class ContentReader:
                 position = thought[1]
             elif mark["unopened"] and not thoughts and _ends_a_thought(written, mark):
                 # The template opened the tag. Calls before this point were only being considered.
-                text, thoughts, drafts = [], [written[: mark.start()]], []
+                text = []
+                thoughts = [written[: mark.start()]]
+                drafts = []
             elif not (mark["token"] and (thoughts or written.startswith(("<|", "assistantfinal")))):
                 text.append(mark[0])
         text.append(written[position:])
@@ -125,7 +128,8 @@ def _thought_at(written: str, mark: re.Match[str], last_closers: dict[str, int])
 
 def _ends_a_thought(written: str, mark: re.Match[str]) -> bool:
     """Not if it is a word in a sentence."""
-    before, after = written[mark.start() - 1 : mark.start()], written[mark.end() : mark.end() + 1]
+    before = written[mark.start() - 1 : mark.start()]
+    after = written[mark.end() : mark.end() + 1]
     return before not in (" ", '"', "'") or after == "\n"
 
 

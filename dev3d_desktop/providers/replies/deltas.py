@@ -33,8 +33,10 @@ class CallDeltas:
     def add(self, delta: Json) -> int:
         """Returns how many characters it added."""
         function = delta.get("function") or delta
-        index, call_id = delta.get("index", dig(function, "index")), storable(str(delta.get("id") or ""))
-        name, arguments = text_at(function, "name"), dig(function, "arguments")
+        index = delta.get("index", dig(function, "index"))
+        call_id = storable(str(delta.get("id") or ""))
+        name = text_at(function, "name")
+        arguments = dig(function, "arguments")
         piece = arguments if isinstance(arguments, str) else "" if arguments is None else dump(arguments)
 
         call = self._continued(index, call_id, name, piece)
@@ -83,7 +85,8 @@ def _arguments(pieces: list[str]) -> Iterator[Any]:
 
 
 def _values(text: str) -> list[Any] | None:
-    values, position = [], 0
+    values = []
+    position = 0
     while (space := _SPACE.match(text, position)) and space.end() < len(text):
         found = parse_at(text, space.end())
         if found is None:

@@ -87,7 +87,8 @@ class LiveText:
     def _start(self) -> bool:
         start = self._pending = self._pending.lstrip()
         if self._answer_in_json and (answer := ANSWER_START.match(start)):
-            self._pending, self._state = start[answer.end() :], "answer"
+            self._pending = start[answer.end() :]
+            self._state = "answer"
         elif start.startswith(self._suspect_starts) and not start.startswith("[THINK]"):
             self._state = "held" if len(start) > _LONGEST_MARKER else "start"
         elif not any(suspect.startswith(start) for suspect in self._suspect_starts):

@@ -30,6 +30,8 @@ class Curbed(Exception):
 
 
 class ReplyReader:
+    """Takes a reply piece by piece, and gives the finished `Reply`."""
+
     def __init__(self, request: ChatRequest, activity: Activity, *, tools_as_json: bool = False) -> None:
         self.activity = activity
         self.finish_reason = ""
@@ -113,10 +115,12 @@ class ReplyReader:
 
     def _read(self) -> Reply:
         reader = ContentReader(self._request)
-        content, thought = reader.read(storable("".join(self._content))), storable("".join(self._reasoning)).strip()
+        content = reader.read(storable("".join(self._content)))
+        thought = storable("".join(self._reasoning)).strip()
         wants_json = self._answer_in_json or self._request.json_schema is not None
         if wants_json and not content.text and not content.drafts and isinstance(parse(thought), dict):
-            content, thought = reader.read(thought), ""  # LM Studio files constrained output under reasoning
+            content = reader.read(thought)
+            thought = ""  # LM Studio files constrained output under reasoning
 
         text = content.text
         if self._answer_in_json and (answer := ANSWER_START.match(unfenced(text))):

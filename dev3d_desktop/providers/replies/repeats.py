@@ -23,7 +23,8 @@ class Repeats:
             self._block = [] if line.startswith("```") else None
             return len(line) >= SHORTEST_PROSE and self._count(line) > 1
         if line.startswith("```"):
-            code, self._block = "\n".join(self._block), None
+            code = "\n".join(self._block)
+            self._block = None
             return len(code) >= SHORTEST_CODE and self._count(f"```{code}") > 1
         self._block.append(line)
         return len(line) >= SHORTEST_CODE and self._count(line) > MOST_OF_ONE_CODE_LINE

@@ -95,7 +95,9 @@ def _named_json(text: str, head: re.Match[str], tools: tuple[ToolSpec, ...], *, 
 
 
 def _tagged(text: str, head: re.Match[str], parameter: re.Pattern[str], tools: tuple[ToolSpec, ...]) -> Found | None:
-    tool, arguments, position = _offered(head[1], tools), {}, head.end()
+    tool = _offered(head[1], tools)
+    arguments = {}
+    position = head.end()
     while found := parameter.match(text, position):
         arguments[found[1]] = _typed(found[2], dig(tool.parameters if tool else None, "properties", found[1]))
         position = found.end()

@@ -25,6 +25,8 @@ def owned_by(listing: Any, owner: str) -> bool:
 
 
 class CompatibleServer:
+    """The base of the adapters. Each knows one kind of server's API and its faults."""
+
     kind = "openai-compatible"
 
     def __init__(self, connection: Connection, corrections: Mapping[str, ModelSettings]) -> None:

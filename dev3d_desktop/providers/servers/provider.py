@@ -24,6 +24,8 @@ from dev3d_desktop.providers.servers.ollama import Ollama
 
 
 class ServerProvider(Provider):
+    """A `Provider` that passes its calls to the adapter for its kind of server."""
+
     def __init__(
         self,
         connection: Connection,
@@ -94,7 +96,8 @@ class ServerProvider(Provider):
         self.recognised = owned_by(listing, "llamacpp")  # it lists its model even when all else needs a key
         for server in (*known, *self._adapters):
             if await server.survey(listing):
-                self._server, self._surveyed = server, True
+                self._server = server
+                self._surveyed = True
                 self.recognised = server.kind != "openai-compatible"
                 self.kind = server.kind if self.recognised else self.settings.kind
                 return

@@ -37,11 +37,13 @@ def _state_colour(entry: Entry) -> str:
 class ExtensionsSheet(Sheet):
     def __init__(self, parent: QWidget, bench: Workbench) -> None:
         super().__init__(parent, bench.tasks, "Extensions", 820)
-        self.bench, self.extensions = bench, bench.engine.extensions
+        self.bench = bench
+        self.extensions = bench.engine.extensions
         self.trust = QCheckBox("Trust this project's skills")
         self.trust.clicked.connect(self._on_trust)
         self.confirm = button("Confirm provider…", self._on_confirm)
-        self.remove, self.grant = button("Remove…", self._on_remove), button("Grant tools…", self._on_grant)
+        self.remove = button("Remove…", self._on_remove)
+        self.grant = button("Grant tools…", self._on_grant)
         servers = (button("Add…", self._on_add), self.grant, self.remove)
         self.lists = {
             "plugin": EntryList(self, "plugin", "Plugins", "No plugin is installed.", self.confirm),
@@ -67,7 +69,8 @@ class ExtensionsSheet(Sheet):
         self.tasks.spawn(self._then_reload(work), self.complain)
 
     def enable_buttons(self) -> None:
-        plugin, server = self.lists["plugin"].table.current, self.lists["server"].table.current
+        plugin = self.lists["plugin"].table.current
+        server = self.lists["server"].table.current
         self.confirm.setEnabled(bool(plugin) and bool(self._unconfirmed()))
         self.grant.setEnabled(bool(server and server.enabled and self.floor))
         self.remove.setEnabled(bool(server))
@@ -155,9 +158,11 @@ class ExtensionsSheet(Sheet):
 class EntryList(QWidget):
     def __init__(self, sheet: ExtensionsSheet, kind: Kind, title: str, empty: str, *extras: QWidget) -> None:
         super().__init__()
-        self._sheet, self._kind = sheet, kind
+        self._sheet = sheet
+        self._kind = kind
         self.setAccessibleName(title)
-        self.table, self.details = Table(title, _COLUMNS, empty), Verbatim("Details")
+        self.table = Table(title, _COLUMNS, empty)
+        self.details = Verbatim("Details")
         self.details.setFixedHeight(96)
         self.switch = button("Turn on", self._on_switch)
         self.setLayout(column(GAP, self.table, self.details, row(self.switch, *extras, None), grow=self.table))

@@ -22,12 +22,15 @@ class FactsTab(QWidget):
     def __init__(self, sheet: Sheet, bench: Workbench) -> None:
         super().__init__()
         self.setAccessibleName("Memory")
-        self._sheet, self._memory = sheet, bench.engine.extensions.memory
-        self._floor, self._run = bench.current.floor if bench.current else None, bench.run
+        self._sheet = sheet
+        self._memory = bench.engine.extensions.memory
+        self._floor = bench.current.floor if bench.current else None
+        self._run = bench.run
         self._suggested = self._memory.suggestions(self._run) if self._run else []
         empty = "Note conventions, decisions and pitfalls for this project." if self._floor else "Open a folder first."
         self.table = Table("Facts", _COLUMNS, empty)
-        self.add, self.edit = button("Add…", lambda: self._write(None)), button("Edit…", self._on_edit)
+        self.add = button("Add…", lambda: self._write(None))
+        self.edit = button("Edit…", self._on_edit)
         self.take = button("From the run's report…", lambda: self._write(None, from_run=True))
         self.delete = button("Delete…", self._on_delete)
         self.setLayout(column(GAP, self.table, row(self.add, self.take, self.edit, self.delete, None)))
@@ -53,7 +56,8 @@ class FactsTab(QWidget):
             self._write(fact)
 
     def _write(self, fact: Fact | None, *, from_run: bool = False) -> None:
-        floor, form = self._floor, Form(vars(fact) if fact else {"text": self._suggested[0] if from_run else ""})
+        floor = self._floor
+        form = Form(vars(fact) if fact else {"text": self._suggested[0] if from_run else ""})
         assert floor
         offered = form.choice("offered", "The run said", as_options(self._suggested)) if from_run else None
         text = form.text("text", "Fact", "One sentence", blank="")

@@ -24,6 +24,8 @@ _STEPS: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
 
 @dataclass(frozen=True)
 class Target:
+    """One thing that can be jumped to."""
+
     kind: str
     title: str
     note: str
@@ -78,7 +80,8 @@ class Jump(QDialog):
         self._filter(keep_place=True)
 
     def _filter(self, _typed: str = "", *, keep_place: bool = False) -> None:
-        words, place = self.search.text().lower().split(), self.results.currentIndex().row()
+        words = self.search.text().lower().split()
+        place = self.results.currentIndex().row()
         found = (each for each in self._targets if all(word in f"{each.kind} {each.title}".lower() for word in words))
         self.results.display(list(islice(found, _MOST_SHOWN)))
         self.results.go_to(place if keep_place else 0)

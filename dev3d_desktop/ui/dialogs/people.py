@@ -25,7 +25,8 @@ _GRANTS: dict[Grant, str] = {"write": "Write files", "shell": "Run commands", "f
 
 
 async def hire(parent: QWidget, bench: Workbench, opened: OpenFloor) -> None:
-    shipped, taken = await bench.engine.floors.role_templates(), opened.floor.company.by_id
+    shipped = await bench.engine.floors.role_templates()
+    taken = opened.floor.company.by_id
     templates = {role.id: role for role in (*shipped.roles, *opened.floor.templates)}
     form = Form({"template": "backend-dev-1"})
     form.choice("template", "Template", [(role.id, f"{role.title} ({role.id})") for role in templates.values()])
@@ -58,11 +59,15 @@ async def let_go(parent: QWidget, bench: Workbench, opened: OpenFloor, leaver: R
 
 
 class RoleSheet(Sheet):
+    """Edits one role, and previews where its turns would be routed."""
+
     def __init__(self, parent: QWidget, bench: Workbench, opened: OpenFloor, role: Role, skills: Sequence[str]) -> None:
         roles = opened.floor.company.roles
         is_new = role.id not in opened.floor.company.by_id
         super().__init__(parent, bench.tasks, f"Hire a {role.title}" if is_new else f"Edit {role.name}", 880)
-        self._bench, self._opened, self._role = bench, opened, role
+        self._bench = bench
+        self._opened = opened
+        self._role = role
         self._others = [each for each in roles if each.id != role.id]
         self.who = self._who_form(roles)
         self.grants = {grant: QCheckBox(title) for grant, title in _GRANTS.items()}
@@ -110,7 +115,8 @@ class RoleSheet(Sheet):
         return form
 
     def _policy_form(self) -> Form:
-        policy, catalog = self._role.policy, self._bench.catalog
+        policy = self._role.policy
+        catalog = self._bench.catalog
         by_task = [f"{task} = {tier}" for task, tier in policy.by_task_class.items()]
         form = Form({**policy.model_dump(), "by_task_class": by_task})
         form.choice("default_tier", "Usual tier", as_options(TIERS))
@@ -126,7 +132,8 @@ class RoleSheet(Sheet):
         return form
 
     def _read(self) -> tuple[Role, Company]:
-        who, policy = self.who.values, self.policy.values
+        who = self.who.values
+        policy = self.policy.values
         pairs = [line.partition("=") for line in policy["by_task_class"]]
         policy["by_task_class"] = {task.strip(): tier for task, _, tier in pairs}
         after = who.pop("after")

@@ -9,6 +9,7 @@ from dev3d_desktop.ui.kit.forms import as_options, validated
 from dev3d_desktop.ui.kit.layouts import column, row, scrolling
 from dev3d_desktop.ui.kit.sheets import Sheet
 from dev3d_desktop.ui.kit.widgets import Choice, button, icon_button, label, line_edit, say
+from dev3d_desktop.ui.kit.words import counted
 from dev3d_desktop.ui.model.open_floor import OpenFloor
 from dev3d_desktop.ui.model.workbench import Workbench
 
@@ -16,7 +17,8 @@ from dev3d_desktop.ui.model.workbench import Workbench
 class PipelineSheet(Sheet):
     def __init__(self, parent: QWidget, bench: Workbench, opened: OpenFloor) -> None:
         super().__init__(parent, bench.tasks, "Pipelines", 820)
-        self._bench, self._opened = bench, opened
+        self._bench = bench
+        self._opened = opened
         self.which = Choice("Pipeline to edit", as_options(opened.floor.pipelines))
         self.name = line_edit("Name", "Another name saves a new pipeline")
         self.description = line_edit("Description")
@@ -94,6 +96,8 @@ class PipelineSheet(Sheet):
 
 
 class StageRow(QFrame):
+    """The controls for one stage."""
+
     def __init__(self, sheet: PipelineSheet, stage: Stage) -> None:
         super().__init__()
         self.kind = Choice("Stage", as_options(STAGES))
@@ -101,7 +105,7 @@ class StageRow(QFrame):
         self.owners = line_edit("Owners")
         self.owners.setText(", ".join(stage.owners))
         self.owners.setCursorPosition(0)
-        self.rounds = Choice("Rounds", [(str(most), f"{most} round{'s' * (most > 1)}") for most in range(1, 11)])
+        self.rounds = Choice("Rounds", [(str(most), counted(most, "round")) for most in range(1, 11)])
         self.rounds.choose(str(stage.rounds))
         self.optional = QCheckBox("Optional")
         self.optional.setChecked(stage.optional)

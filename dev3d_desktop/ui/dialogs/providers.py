@@ -43,7 +43,8 @@ class ProvidersTab(Panel):
         super().__init__(bench)
         self.discover = QCheckBox("Look for LM Studio, Ollama, llama-server and vLLM on this machine")
         self.table = Table("Providers", _COLUMNS, "No server was found, and none has been added.")
-        self.edit, self.remove = button("Edit…", self._on_edit), button("Remove…", self._on_remove)
+        self.edit = button("Edit…", self._on_edit)
+        self.remove = button("Remove…", self._on_remove)
         buttons = row(button("Add…", lambda: ProviderSheet(self, bench, None)), self.edit, self.remove, None)
         self.setLayout(column(self.discover, self.table, buttons))
         self.discover.setChecked(self._settings.discover)
@@ -56,7 +57,8 @@ class ProvidersTab(Panel):
         return self.bench.engine.models.settings
 
     def refresh(self) -> None:
-        catalog, own = self.bench.catalog, self._settings.providers
+        catalog = self.bench.catalog
+        own = self._settings.providers
         listed = {name: Listed(name, each.kind, each.base_url or "", "not asked yet") for name, each in own.items()}
         for server in catalog.servers if catalog else ():
             models = sum(model.provider == server.id for model in catalog.models) if catalog else 0
@@ -85,7 +87,8 @@ class ProvidersTab(Panel):
 class ProviderSheet(Sheet):
     def __init__(self, parent: QWidget, bench: Workbench, listed: Listed | None) -> None:
         super().__init__(parent, bench.tasks, f"Edit {listed.id}" if listed else "Add a provider", 520)
-        self._bench, self._is_new = bench, not listed
+        self._bench = bench
+        self._is_new = not listed
         own = bench.engine.models.settings.providers.get(listed.id) if listed else None
         found = {"name": listed.id, "kind": listed.kind, "base_url": listed.address} if listed else {}
         self.form = Form(found | (own.model_dump() if own else {}))
@@ -103,8 +106,10 @@ class ProviderSheet(Sheet):
         self.connected.hide()
 
     def _read(self) -> tuple[str, ProviderSettings, str, Settings]:
-        values, settings = self.form.values, self._bench.engine.models.settings
-        name, key = values.pop("name") or values["kind"], values.pop("key") or ""
+        values = self.form.values
+        settings = self._bench.engine.models.settings
+        name = values.pop("name") or values["kind"]
+        key = values.pop("key") or ""
         if self._is_new and name in settings.providers:
             raise UserError(f"There is already a provider called {name}. Give this one another name.")
         provider = validated(ProviderSettings, values)

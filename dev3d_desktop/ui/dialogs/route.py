@@ -44,7 +44,8 @@ class RouteInspector(Sheet):
         from dev3d_desktop.ui.kit.charts import StackedBars
 
         super().__init__(parent, bench.tasks, f"Why {bench.name_of(decision.employee)} got this model", 940)
-        self._bench, self._decision = bench, decision
+        self._bench = bench
+        self._decision = decision
         self.facts = CardView("The decision")
         self.chart = StackedBars("Each candidate's score, term by term", _TERMS)
         self.candidates = Table("Candidates", _COLUMNS)
@@ -69,8 +70,12 @@ class RouteInspector(Sheet):
         self.attempt(self._explain())
 
     async def _explain(self) -> None:
-        decision, engine, values = self._decision, self._bench.engine, self.what_if.values
-        posture, aim, policy = values.pop("posture"), values.pop("aim"), None
+        decision = self._decision
+        engine = self._bench.engine
+        values = self.what_if.values
+        posture = values.pop("posture")
+        aim = values.pop("aim")
+        policy = None
         if decision.basis:
             policy = edited(
                 decision.basis.ask.policy, values | ({"default_tier": aim, "by_task_class": {}} if aim else {})
@@ -85,11 +90,12 @@ class RouteInspector(Sheet):
         self.candidates.display(candidates)
         self.chart.display({each.model: each.terms for each in candidates[:_BARS] if each.terms})
         self.facts.display(_facts(route, estimate, turn))
-        same = "still " * (route.model == decision.route.model)
+        same = "still " if route.model == decision.route.model else ""
         say(self.verdict, f"The turn would {same}have gone to {route.model}." if supposed else "")
 
     async def _estimate(self, route: Route) -> str:
-        opened, basis = self._bench.current, self._decision.basis
+        opened = self._bench.current
+        basis = self._decision.basis
         catalog = await self._bench.engine.insights.catalog(opened.floor if opened else None)
         model = next((model for model in catalog.models if model.id == route.model), None)
         if not model or not basis:

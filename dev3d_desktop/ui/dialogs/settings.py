@@ -30,13 +30,15 @@ async def open_settings(parent: QWidget, bench: Workbench, tab: str = "") -> Non
 class SettingsSheet(Sheet):
     def __init__(self, parent: QWidget, bench: Workbench, tab: str) -> None:
         super().__init__(parent, bench.tasks, "Settings", 760)
-        self._bench, self._opened = bench, bench.current
+        self._bench = bench
+        self._opened = bench.current
         self._appearance = Form(bench.engine.models.settings.model_dump())
         self._appearance.choice("theme", "Theme", _THEMES)
         self._appearance.flag("reduced_motion", "Reduced motion: people and the camera arrive at once and hold still")
         pages: dict[str, QWidget] = {"Providers": ProvidersTab(bench), "Models": ModelsTab(bench)}
         if self._opened:
-            self._floor, self._grants = _floor_form(self._opened.floor), _grants_form(self._opened.floor)
+            self._floor = _floor_form(self._opened.floor)
+            self._grants = _grants_form(self._opened.floor)
             pages |= {"This floor": self._floor, "Grants": self._grants}
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Groups of settings")
@@ -56,9 +58,12 @@ class SettingsSheet(Sheet):
         save.setText("Done" if saves_itself else "Save")
 
     async def _save(self) -> None:
-        bench, opened = self._bench, self._opened
+        bench = self._bench
+        opened = self._opened
         if opened:
-            old, values, grants = opened.floor.settings, self._floor.values, self._grants.values
+            old = opened.floor.settings
+            values = self._floor.values
+            grants = self._grants.values
             values |= {"always_allow": grants.pop("always_allow"), "grants": edited(old.grants, grants)}
             new = edited(old, values | {"checks": _checks(values["checks"], old.checks)}).model_dump()
             if changes := {key: value for key, value in new.items() if value != old.model_dump()[key]}:

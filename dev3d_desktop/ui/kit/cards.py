@@ -25,6 +25,8 @@ from dev3d_desktop.ui.kit.words import tooltip
 
 @dataclass(frozen=True)
 class Card:
+    """One block of rich text. Its key tells it from the others between redraws."""
+
     key: str
     html: str
     """Made with `markup`."""

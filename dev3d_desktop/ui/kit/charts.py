@@ -60,7 +60,8 @@ class StackedBars(_Chart):
         for place, terms in enumerate(bars.values()):
             ends = {True: 0.0, False: 0.0}
             for term, value in terms.items():
-                brush, start = self._colours.get(term, colours().faint), ends[value > 0]
+                brush = self._colours.get(term, colours().faint)
+                start = ends[value > 0]
                 ends[value > 0] += value
                 shape = {"x0": [start], "x1": [start + value], "y": [place], "height": 0.66}
                 self.plot.addItem(pg.BarGraphItem(**shape, brush=brush, pen=pg.mkPen(None)))

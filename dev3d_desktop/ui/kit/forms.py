@@ -46,6 +46,8 @@ def as_options(values: Iterable[str], unset: str = "") -> list[tuple[str, str]]:
 
 
 class Form(QWidget):
+    """Rows of labelled editors, which give their values as a dict."""
+
     changed = Signal()
 
     def __init__(self, values: Mapping[str, Any]) -> None:
@@ -68,7 +70,10 @@ class Form(QWidget):
         start = self._start.get(key)
         editor = line_edit(title)
         editor.setPlaceholderText(hint)
-        editor.setText("" if start is None else str(start).removesuffix(".0" * isinstance(start, float)))
+        if isinstance(start, float):
+            editor.setText(str(start).removesuffix(".0"))
+        elif start is not None:
+            editor.setText(str(start))
         editor.textChanged.connect(self.changed)
         self._add(key, title, editor, lambda: editor.text().strip() or blank)
         return editor
@@ -101,7 +106,8 @@ class Form(QWidget):
 
     def ticks(self, key: str, title: str, options: Iterable[str]) -> None:
         """Any number of the options. What was chosen before stays on offer."""
-        chosen, editor = self._start.get(key, ()), QListWidget()
+        chosen = self._start.get(key, ())
+        editor = QListWidget()
         editor.setAccessibleName(title)
         editor.setFixedHeight(96)
         items = [QListWidgetItem(name, editor) for name in dict.fromkeys((*chosen, *options))]
@@ -113,5 +119,6 @@ class Form(QWidget):
         self._rows.addRow(label(text, "faint", wrap=True))
 
     def _add(self, key: str, title: str, editor: QWidget, read: Callable[[], Any]) -> None:
-        self._readers[key], self.titles[key] = read, title
+        self._readers[key] = read
+        self.titles[key] = title
         self._rows.addRow(label(title), editor)

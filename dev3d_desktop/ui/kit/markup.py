@@ -17,7 +17,8 @@ LONGEST_SHOWN = 30_000
 
 
 def text(words: str, colour: str = "", *, bold: bool = False, small: bool = False) -> str:
-    style = f"color:{colour};" * bool(colour) + "font-weight:600;" * bold + "font-size:12px;" * small
+    rules = {f"color:{colour};": colour, "font-weight:600;": bold, "font-size:12px;": small}
+    style = "".join(rule for rule, applies in rules.items() if applies)
     return f'<span style="white-space:pre-wrap;{style}">{escape(_bounded(words))}</span>'
 
 

@@ -24,7 +24,8 @@ class Sheet(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
         self.setMinimumWidth(width)
-        self.tasks, self._working = tasks, False
+        self.tasks = tasks
+        self._working = False
         self.fault = label(look="bad", wrap=True)
         self.finished.connect(lambda: tasks.cancel(self))
 

@@ -17,12 +17,15 @@ Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 ROW_HEIGHT = 25
 # Looked up once: the view asks for seven roles of every cell that it paints.
-_DISPLAY, _TOOLTIP = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.ToolTipRole)
+_DISPLAY = int(Qt.ItemDataRole.DisplayRole)
+_TOOLTIP = int(Qt.ItemDataRole.ToolTipRole)
 _FOREGROUND = int(Qt.ItemDataRole.ForegroundRole)
 
 
 @dataclass(frozen=True)
 class Column(Generic[Row]):
+    """A column's title, and how to get its text from a row."""
+
     title: str
     text: Callable[[Row], str]
     width: int = 0
@@ -45,7 +48,8 @@ class _Rows(QAbstractTableModel):
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
         if role not in (_DISPLAY, _TOOLTIP, _FOREGROUND):
             return None
-        column, row = self.columns[index.column()], self.rows[index.row()]
+        column = self.columns[index.column()]
+        row = self.rows[index.row()]
         if role == _FOREGROUND:
             return QColor(column.colour(row)) if column.colour else None
         return column.text(row) if role == _DISPLAY else tooltip(column.text(row))

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QScrollBar
 class Tail(QObject):
     def __init__(self, bar: QScrollBar) -> None:
         super().__init__(bar)
-        self._bar, self._following = bar, True
+        self._bar = bar
+        self._following = True
         bar.rangeChanged.connect(self._keep_up)
         bar.actionTriggered.connect(self._on_scrolled)
 

@@ -15,6 +15,8 @@ log = logging.getLogger(__name__)
 
 
 class Tasks(QObject):
+    """Every coroutine that a widget starts goes through here. A `UserError` becomes a notice."""
+
     refused = Signal(str)
     crashed = Signal(object)
 

@@ -17,6 +17,8 @@ FONT_PIXELS = 13
 
 @dataclass(frozen=True)
 class Colours:
+    """The palette of one theme."""
+
     dark: bool
     background: str
     panel: str

@@ -106,7 +106,8 @@ class Choice(QComboBox):
 
     def offer(self, options: Sequence[tuple[str, str]]) -> None:
         if list(options) != self._options:
-            chosen, self._options = self.value, list(options)
+            chosen = self.value
+            self._options = list(options)
             with QSignalBlocker(self):
                 self.clear()
                 for value, title in options:

@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 @dataclass(frozen=True, slots=True)
 class DiffLine:
+    """One line of a diff, as it is shown."""
+
     sign: Literal["+", "-", " ", "@"]
     number: int
     """In the new file, or in the old one for a removed line."""
@@ -19,7 +21,7 @@ Comments = dict[tuple[str, DiffLine], str]
 
 def as_follow_up(comments: Comments) -> str:
     notes = [
-        f"{path}, {'removed ' * (line.sign == '-')}line {line.number} (`{line.text.strip()}`): {text}"
+        f"{path}, {'removed line' if line.sign == '-' else 'line'} {line.number} (`{line.text.strip()}`): {text}"
         for (path, line), text in comments.items()
     ]
     return "\n".join(["Comments from my review:", *notes])

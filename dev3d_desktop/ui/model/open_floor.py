@@ -16,6 +16,8 @@ from dev3d_desktop.ui.model.comments import Comments, from_rows, to_rows
 
 @dataclass(eq=False)
 class QueuedBrief:
+    """A brief that waits for its floor to be free."""
+
     text: str
     options: RunOptions
 
@@ -31,6 +33,8 @@ class Stream:
 
 @dataclass(eq=False)
 class OpenFloor:
+    """A floor's folded state, with what only this window knows: drafts, the queue and replies in flight."""
+
     floor: Floor
     state: FloorState
     history: list[RunSummary] = field(default_factory=list)
@@ -111,7 +115,8 @@ class OpenFloor:
         """Takes on a changed company. Those who stay carry on with what they were doing."""
         for role_id, person in self.state.people.items():
             if role_id in fresh.people:
-                person.role, fresh.people[role_id] = fresh.people[role_id].role, person
+                person.role = fresh.people[role_id].role
+                fresh.people[role_id] = person
         fresh.runs = self.state.runs
         fresh.threads = self.state.threads
         fresh.run = self.state.run

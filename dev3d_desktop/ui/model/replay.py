@@ -18,6 +18,8 @@ _SHORTEST_GAP_S: dict[type[ev.Event], float] = {
 
 
 class Replay(QObject):
+    """Plays a run's events back on a timer."""
+
     stepped = Signal(object)
     jumped = Signal()
 

@@ -15,8 +15,12 @@ Result = TypeVar("Result")
 
 
 class RunCommands:
+    """Which commands the run allows at this moment, and the commands themselves."""
+
     def __init__(self, bench: Workbench, run: RunState) -> None:
-        self._bench, self._engine, self.run = bench, bench.engine, run
+        self._bench = bench
+        self._engine = bench.engine
+        self.run = run
         opened = bench.current if not bench.replay else None
         self.live = bool(opened and run.id in opened.live)
         self.can_resume = bool(opened and opened.can_resume(run))

@@ -34,6 +34,8 @@ class Stretch:
 
 
 class Story:
+    """The entries of a transcript: single events, and stretches of turns."""
+
     def __init__(self, run: ConversationState) -> None:
         self.run = run
         self.entries: list[ev.Event | Stretch] = []
@@ -51,7 +53,8 @@ class Story:
         self._read = len(self.run.events)
 
     def _add_to_turn(self, event: ev.InTurn) -> None:
-        turn_id, events = event.turn_id, self.turn_events[event.turn_id]
+        turn_id = event.turn_id
+        events = self.turn_events[event.turn_id]
         earlier = self._latest.get(turn_id)
         if isinstance(event, _SIGNS_OF_WORK) and (not earlier or turn_id in self._interrupted):
             if earlier:

@@ -27,6 +27,8 @@ _UNFINISHED_RUNS_LOADED = 10
 
 @dataclass(frozen=True)
 class News:
+    """A command's result, for the strip above the office."""
+
     text: str
     look: str = "good"
     next_action: str = ""
@@ -34,12 +36,15 @@ class News:
 
 
 class Workbench(QObject):
+    """The window's model. It folds the engine's events, and signals the panels when there is something to draw."""
+
     changed = Signal()
     """Batched, however many events came."""
     streamed = Signal()
     floors_changed = Signal()
     """Which floors there are, which is current, or the state object that stands for one."""
-    floor_opened, floor_closed = Signal(object), Signal(object)
+    floor_opened = Signal(object)
+    floor_closed = Signal(object)
     settings_changed = Signal()
     happened = Signal(object)
     """An event, just applied to the state on show."""
@@ -55,7 +60,8 @@ class Workbench(QObject):
 
     def __init__(self, engine: Engine, tasks: Tasks) -> None:
         super().__init__()
-        self.engine, self.tasks = engine, tasks
+        self.engine = engine
+        self.tasks = tasks
         self.floors: list[OpenFloor] = []
         self.current: OpenFloor | None = None
         self.selected = ""

@@ -20,6 +20,8 @@ class Style(NamedTuple):
 
 
 class Tag(NamedTuple):
+    """Everything that a name tag's picture depends on."""
+
     name: str
     status: Status
     activity: str
@@ -45,8 +47,10 @@ def tag_card(tag: Tag, style: Style) -> QImage:
     if tag.status in ("blocked", "error"):  # these need the user, so the whole tag takes their colour
         alarm = {"panel": STATUS_COLOURS[tag.status], "text": INK, "faint": INK, "accent": INK}
         style = style._replace(theme=style.theme.model_copy(update=alarm))
-    theme, size = style.theme, style.text_size
-    small, row = font(size - 1), size + 7
+    theme = style.theme
+    size = style.text_size
+    small = font(size - 1)
+    row = size + 7
     activity, activity_width = _fitted(tag.activity, small, size * (20 if tag.selected else 12))
     width, height = max(_heading_width(tag, size), 6 + activity_width) + 7, row + (size + 2 if activity else 0)
     edge = STATUS_COLOURS[tag.status] if tag.status not in ("idle", "offline") else ""
@@ -61,7 +65,9 @@ def tag_card(tag: Tag, style: Style) -> QImage:
 @lru_cache(maxsize=16)
 def bubble_card(bubble: Bubble, style: Style) -> QImage:
     size = style.text_size
-    face, row, top = font(size + 1), size + 5, size + 11
+    face = font(size + 1)
+    row = size + 5
+    top = size + 11
     lines = _wrapped(bubble.text, face, size * 19)
     width = max(_heading_width(bubble.speaker, size), *(width for _, width in lines)) + 20
     height = top + len(lines) * row + 8
@@ -85,7 +91,8 @@ def _heading_width(tag: Tag, size: int) -> int:
 
 
 def _draw_heading(painter: QPainter, tag: Tag, style: Style) -> None:
-    size, row = style.text_size, style.text_size + 7
+    size = style.text_size
+    row = style.text_size + 7
     (name, name_width), (tier, tier_width) = _heading(tag, size)
     draw_badge(painter, QPointF(row / 2 + 0.5, row / 2), size / 2 + 0.5, tag.status)
     draw_text(painter, QRectF(row, 0, name_width + 2, row), name, font(size, bold=True), style.theme.text)
@@ -93,7 +100,8 @@ def _draw_heading(painter: QPainter, tag: Tag, style: Style) -> None:
 
 
 def _wrapped(text: str, face: QFont, width: int) -> list[tuple[str, int]]:
-    metrics, lines = QFontMetrics(face), list[str]()
+    metrics = QFontMetrics(face)
+    lines = list[str]()
     while metrics.horizontalAdvance(text) > width and len(lines) < _BUBBLE_LINES - 1:
         fits = next(end for end in range(1, len(text)) if metrics.horizontalAdvance(text[: end + 1]) > width)
         end = text.rfind(" ", 1, fits + 1) if " " in text[1 : fits + 1] else fits
@@ -105,8 +113,10 @@ def _wrapped(text: str, face: QFont, width: int) -> list[tuple[str, int]]:
 @lru_cache(maxsize=16)
 def legend_card(counts: tuple[int, ...], widest: int, style: Style) -> QImage:
     """Where there is no room to name every status, those that nobody has are left out."""
-    theme, size = style.theme, style.text_size
-    face, row = font(size), size + 14
+    theme = style.theme
+    size = style.text_size
+    face = font(size)
+    row = size + 14
     entries = [
         (status, count, *_fitted(f"{count} {label}", face, widest))
         for (status, label), count in zip(STATUS_LABELS.items(), counts, strict=True)

@@ -10,14 +10,17 @@ from PySide6.QtWidgets import QWidget
 @cache
 def opengl_fault() -> str:
     """Why the office cannot be drawn, or empty. Ask first: a failed OpenGL widget blanks its whole window."""
-    context, surface = QOpenGLContext(), QOffscreenSurface()
+    context = QOpenGLContext()
+    surface = QOffscreenSurface()
     surface.create()
     if not context.create() or not context.makeCurrent(surface):
         return "This display offers no OpenGL 3.3 context."
     context.doneCurrent()
     version = (context.format().majorVersion(), context.format().minorVersion())
     if context.isOpenGLES() or version < (3, 3):
-        return f"This display offers only OpenGL{' ES' * context.isOpenGLES()} {version[0]}.{version[1]}."
+        return (
+            f"This display offers only {'OpenGL ES' if context.isOpenGLES() else 'OpenGL'} {version[0]}.{version[1]}."
+        )
     return ""
 
 

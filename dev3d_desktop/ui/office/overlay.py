@@ -24,6 +24,8 @@ _MARGIN = 8
 
 
 class Label(NamedTuple):
+    """A tag or a bubble, placed on the screen."""
+
     role_id: str
     content: Tag | Bubble
     picture: QImage
@@ -42,8 +44,10 @@ class Overlay:
         self.counts: dict[str, int] = {}
 
     def arrange(self) -> None:
-        scene, storey = self._scene, self._scene.storey
-        self.labels, self._legend = [], None
+        scene = self._scene
+        storey = self._scene.storey
+        self.labels = []
+        self._legend = None
         if storey is None:
             return
         width, height = scene.camera.size.tolist()
@@ -70,7 +74,8 @@ class Overlay:
             self._paint_sharply(painter, self._legend_box, self._legend)
 
     def _arrange_labels(self, storey: Storey) -> None:
-        scene, camera = self._scene, self._scene.camera
+        scene = self._scene
+        camera = self._scene.camera
         middles = storey.crowd.steady_heads + storey.origin
         heads = camera.project(middles)
         radii = np.abs(camera.project(middles + camera.up * _HEAD_RADIUS) - heads)[:, 1:]
@@ -91,7 +96,8 @@ class Overlay:
         circles = np.hstack([heads, radii]).tolist()
         wishes = []
         for key, (person, _, picture) in wanted.items():
-            size, (x, y, radius) = picture.deviceIndependentSize(), circles[person]
+            size = picture.deviceIndependentSize()
+            (x, y, radius) = circles[person]
             wishes.append(Wish(key, x, y, radius, size.width(), size.height()))
         board = camera.project(storey.board_corners)
         bodies = np.hstack([heads - radii, heads + radii * (1, 3)])[tagged]
@@ -116,7 +122,8 @@ class Overlay:
 
     def _tag(self, storey: Storey, number: int) -> Tag:
         role_id = storey.crowd.role_ids[number]
-        person, selected = storey.state.people[role_id], role_id == self._scene.selected
+        person = storey.state.people[role_id]
+        selected = role_id == self._scene.selected
         tier = person.last_route.route.tier if person.last_route and person.doing else ""
         activity = person.activity[:120] or (person.role.title if selected else "")
         if person.status == "talking" and not person.doing and not selected:
@@ -132,7 +139,8 @@ class Overlay:
 
 def _paint_pointer(painter: QPainter, label: Label) -> None:
     tag, half_width = (label.content.speaker, 7) if isinstance(label.content, Bubble) else (label.content, 4)
-    head, inner = label.head, label.box.adjusted(half_width + 2, half_width, -half_width - 2, -half_width)
+    head = label.head
+    inner = label.box.adjusted(half_width + 2, half_width, -half_width - 2, -half_width)
     root = QPointF(min(max(head.x(), inner.left()), inner.right()), min(max(head.y(), inner.top()), inner.bottom()))
     way = head - root
     way /= max(math.hypot(way.x(), way.y()), 1)

@@ -24,7 +24,8 @@ class Pacer(QObject):
         self._running = self._woken = self._drawing = False
 
     def start(self) -> None:
-        self._running, self._drawing = True, False
+        self._running = True
+        self._drawing = False
         self.wake()
 
     def stop(self) -> None:
@@ -57,6 +58,8 @@ class Pacer(QObject):
 
     def _tick(self) -> None:
         now = time.monotonic()
-        seconds, self._began = now - self._began, now
-        self._woken, self._drawing = False, True
+        seconds = now - self._began
+        self._began = now
+        self._woken = False
+        self._drawing = True
         self._frame(seconds)

@@ -42,7 +42,8 @@ class Surface(QWidget):
             self.overlay.paint(painter)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._held_at, self._dragging = event.position(), False
+        self._held_at = event.position()
+        self._dragging = False
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._held_at is None:
@@ -128,7 +129,8 @@ class Surface(QWidget):
 
     def _pick_neighbour(self, step: int) -> None:
         if storey := self._scene.storey:
-            number, role_ids = self._scene.number_of(self._scene.selected), storey.crowd.role_ids
+            number = self._scene.number_of(self._scene.selected)
+            role_ids = storey.crowd.role_ids
             self.picked.emit(role_ids[0 if number is None else (number + step) % len(role_ids)])
 
 

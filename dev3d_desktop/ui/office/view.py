@@ -19,6 +19,8 @@ _SOFTWARE_FRAMES_PER_SECOND = 30
 
 
 class OfficeView(QWidget):
+    """Holds the scene, the canvas that draws it and the surface that takes input."""
+
     selected = Signal(str)
     """A role id, or empty for nobody. Only the user's own actions emit it."""
     first_frame = Signal()

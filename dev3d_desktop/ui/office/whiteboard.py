@@ -13,8 +13,11 @@ from dev3d_desktop.office.maths import Array
 from dev3d_desktop.office.storey import Storey
 from dev3d_desktop.ui.office.drawing import CENTRE, INK, blank, draw_text, font, painting
 
-_WIDTH, _HEIGHT, _MARGIN = 1000, 400, 36
-_FAINT, _PAPER = "#7d766c", "#fdfcf9"
+_WIDTH = 1000
+_HEIGHT = 400
+_MARGIN = 36
+_FAINT = "#7d766c"
+_PAPER = "#fdfcf9"
 _NOTES: dict[StageStatus, tuple[str, str]] = {
     "waiting": ("#ebe6dc", _FAINT),
     "running": ("#4f7cac", _PAPER),
@@ -36,7 +39,9 @@ def writing_for(run: RunState | None) -> Writing:
         return Writing("No run yet")
     running = [stage for stage, status in run.stages.items() if status == "running" and run.status == "running"]
     headline = running[-1] if running else "verified" if run.verified else run.status
-    spend = "~" * run.spent_is_estimate + (dollars(run.spent_usd) if run.spent_usd < 0.01 else f"${run.spent_usd:.2f}")
+    spend = dollars(run.spent_usd) if run.spent_usd < 0.01 else f"${run.spent_usd:.2f}"
+    if run.spent_is_estimate:
+        spend = f"~{spend}"
     return Writing(headline.capitalize(), spend, tuple(run.stages.items()))
 
 
@@ -70,7 +75,8 @@ def _paint(writing: Writing) -> Array:
             painter.setPen(QPen(QColor("#ddd6ca"), 2) if status == "skipped" else QPen(Qt.PenStyle.NoPen))
             painter.setBrush(QColor(fill))
             painter.drawRoundedRect(note, 14, 14)
-            text, face = _MARKS.get(status, "") + stage, font(34, bold=status == "running")
+            text = _MARKS.get(status, "") + stage
+            face = font(34, bold=status == "running")
             face.setStrikeOut(status == "skipped")
             text = QFontMetrics(face).elidedText(text, Qt.TextElideMode.ElideRight, int(note.width()))
             draw_text(painter, note, text, face, ink, CENTRE)

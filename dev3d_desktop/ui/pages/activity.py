@@ -56,10 +56,13 @@ class ActivityPage(Panel):
         self.feed.moved.connect(self._on_line_picked)
 
     def refresh(self) -> None:
-        run, state = self.bench.run, self.bench.state
+        run = self.bench.run
+        state = self.bench.state
         self.timeline.refresh()
         if run is not self._run:
-            self._run, self._read, self._lines = run, 0, []
+            self._run = run
+            self._read = 0
+            self._lines = []
             self._refilter()
         if run and state:
             events = run.events[self._read : self._read + _EVENTS_AT_A_TIME]

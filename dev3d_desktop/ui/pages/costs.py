@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Share:
+    """What one person, stage or model accounts for."""
+
     name: str
     calls: int
     tokens: int
@@ -53,7 +55,8 @@ def _is_estimate(charges: list[Charge]) -> bool:
 class CostsPage(Panel):
     def __init__(self, bench: Workbench, actions: Mapping[str, QAction]) -> None:
         super().__init__(bench)
-        self.total, self.facts = Elided("title"), Elided("faint")
+        self.total = Elided("title")
+        self.facts = Elided("faint")
         self.posture = Choice("Posture", as_options(POSTURES))
         self.chart: RunningTotal | None = None
         self._chart_title = label(look="heading")
@@ -91,7 +94,8 @@ class CostsPage(Panel):
         insights = self.bench.engine.insights
         charges = await insights.charges(opened.floor) if opened else []
         self.catalog.display((await insights.catalog(opened.floor if opened else None)).models)
-        spent, month = sum(charge.usd for charge in charges), time.gmtime()[:2]
+        spent = sum(charge.usd for charge in charges)
+        month = time.gmtime()[:2]
         total = dollars(spent, _is_estimate(charges))
         self.total.setText(f"{total} {'of pretend money' if opened and opened.floor.demo else 'spent'}")
         facts = [counted(len(charges), "call")]

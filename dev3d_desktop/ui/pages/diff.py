@@ -27,12 +27,18 @@ _LONGEST_LINE = 2000
 
 
 def parse(patch: str) -> list[DiffLine]:
-    lines, old, new = [], 0, 0
+    lines = []
+    old = 0
+    new = 0
     in_header = True
     for raw in patch.removesuffix("\n").split("\n"):
-        text = revealed(raw[1:_LONGEST_LINE].removesuffix("\r").expandtabs(4)) + "…" * (len(raw) > _LONGEST_LINE)
+        text = revealed(raw[1:_LONGEST_LINE].removesuffix("\r").expandtabs(4))
+        if len(raw) > _LONGEST_LINE:
+            text += "…"
         if hunk := _HUNK.match(raw):
-            old, new, in_header = int(hunk[1]), int(hunk[2]), False
+            old = int(hunk[1])
+            new = int(hunk[2])
+            in_header = False
             lines.append(DiffLine("@", 0, revealed(raw)))
         elif in_header or raw.startswith("\\"):
             if not raw.startswith(("diff ", "index ", "--- ", "+++ ")):
@@ -42,7 +48,8 @@ def parse(patch: str) -> list[DiffLine]:
             old += 1
         else:
             lines.append(DiffLine("+" if raw.startswith("+") else " ", new, text))
-            old, new = old + (not raw.startswith("+")), new + 1
+            old = old + (not raw.startswith("+"))
+            new = new + 1
     return lines
 
 
@@ -89,7 +96,9 @@ class _LinePainter(QStyledItemDelegate):
         self._view = view
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        line, theme, box = self._view.rows[index.row()], colours(), option.rect
+        line = self._view.rows[index.row()]
+        theme = colours()
+        box = option.rect
         fill = {"+": theme.good_tint, "-": theme.bad_tint, "@": theme.background}.get(line.sign, theme.panel)
         painter.save()
         painter.fillRect(box, QColor(theme.tint if option.state & QStyle.StateFlag.State_Selected else fill))
@@ -101,7 +110,8 @@ class _LinePainter(QStyledItemDelegate):
         if line.sign != "@":
             gutter = QRect(box.left(), box.top(), _GUTTER - 6, box.height())
             painter.drawText(gutter, Qt.AlignmentFlag.AlignRight | middle, f"{line.number} {line.sign}")
-        left, metrics = float(box.left() + _GUTTER), QFontMetricsF(monospace())
+        left = float(box.left() + _GUTTER)
+        metrics = QFontMetricsF(monospace())
         pieces = [(line.text, theme.faint)] if line.sign == "@" else coloured(line.text, self._view.path, theme.dark)
         for text, ink in pieces:
             painter.setPen(QColor(ink or theme.text))

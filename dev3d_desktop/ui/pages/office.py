@@ -35,7 +35,9 @@ class OfficePage(Panel):
         """On show while no floor is open."""
         self._vacancy = label("Setting up the office…", "faint")
         self._vacancy.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.brief, self.welcome, self.replay_bar = BriefBox(bench), Welcome(bench, actions), ReplayBar(bench)
+        self.brief = BriefBox(bench)
+        self.welcome = Welcome(bench, actions)
+        self.replay_bar = ReplayBar(bench)
         self._site = column(self._vacancy)
         site = framed(self._site)
         self.setLayout(column(site, self.brief, self.welcome, self.replay_bar, gap=0, grow=site))

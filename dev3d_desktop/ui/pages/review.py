@@ -39,9 +39,10 @@ class ReviewPage(Panel):
         self._applied: set[str] = set()
         columns: list[Column[FileDiff]] = [
             Column("", lambda file: file.path),
-            Column("", lambda file: "✓ applied" * (file.path in self._applied), 84, lambda _: colours().link),
+            Column("", lambda file: "✓ applied" if file.path in self._applied else "", 84, lambda _: colours().link),
         ]
-        self.files, self.diff = Table("Changed files", columns + _FILE_FACTS), DiffView()
+        self.files = Table("Changed files", columns + _FILE_FACTS)
+        self.diff = DiffView()
         self.output = Verbatim("The check's output")
         self.comment = line_edit("Comment on the selected line")
         self.send_back = button("Send back", self._on_send_back)
@@ -53,7 +54,8 @@ class ReviewPage(Panel):
             "undo": action_button(actions["undo"], "Undo"),
             "apply": action_button(actions["apply"], "Apply", "primary"),
         }
-        more, menu = icon_button("more", "More to do with this change", None), QMenu(self)
+        more = icon_button("more", "More to do with this change", None)
+        menu = QMenu(self)
         menu.addActions([actions[name] for name in _MORE])
         more.clicked.connect(lambda: menu.popup(more.mapToGlobal(more.rect().bottomLeft())))
         split = self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=GAP)
@@ -121,7 +123,8 @@ class ReviewPage(Panel):
             self._show_files(files, lines)
 
     def _show_files(self, files: list[FileDiff], lines: dict[str, list[DiffLine]]) -> None:
-        self._lines, paths = lines, [file.path for file in files]
+        self._lines = lines
+        paths = [file.path for file in files]
         if len(files) != len(self.files.rows):
             self._split.setSizes([min(len(files), 6) * ROW_HEIGHT + 4, self._split.height()])
         self.files.display(files)
@@ -136,7 +139,8 @@ class ReviewPage(Panel):
         self._enable_apply_file()
 
     def _enable_apply_file(self) -> None:
-        commands, file = RunCommands.of(self.bench), self.files.current
+        commands = RunCommands.of(self.bench)
+        file = self.files.current
         self.apply_file.setVisible(len(self.files.rows) > 1)
         self.apply_file.setEnabled(bool(commands and commands.can_apply and file and file.path not in self._applied))
 
@@ -146,7 +150,8 @@ class ReviewPage(Panel):
 
     @property
     def _own_comments(self) -> Comments:
-        opened, run = self.bench.current, self.bench.run
+        opened = self.bench.current
+        run = self.bench.run
         return opened.comments.setdefault(run.id, {}) if opened and run else {}
 
     def _on_line_picked(self) -> None:

@@ -29,7 +29,8 @@ class Timeline(Panel):
         self._start = self._end = 0.0
 
     def refresh(self) -> None:
-        run, self._lanes = self.bench.run, defaultdict(list)
+        run = self.bench.run
+        self._lanes = defaultdict(list)
         self.setVisible(bool(run and run.turns))
         if run and run.turns:
             for turn in run.turns.values():
@@ -52,7 +53,8 @@ class Timeline(Panel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        theme, font = colours(), self.font()
+        theme = colours()
+        font = self.font()
         font.setPixelSize(11)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -24,6 +24,8 @@ _DEMO_HINT = "The demo's replies are scripted; its router, tools and checks are 
 
 
 class BriefBox(Panel):
+    """Keeps the brief's form in step with the floor, and starts or queues what is typed in it."""
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         set_look(self, "card")
@@ -51,7 +53,9 @@ class BriefBox(Panel):
     def refresh(self) -> None:
         if not (opened := self.bench.current):
             return
-        form, floor, catalog = self.form, opened.floor, self.bench.catalog
+        form = self.form
+        floor = opened.floor
+        catalog = self.bench.catalog
         if opened is not self._floor:
             self._floor = opened
             form.show_draft(opened.draft)
@@ -83,7 +87,9 @@ class BriefBox(Panel):
     async def _forecast(self) -> None:
         if not (opened := self.bench.current):
             return
-        form, floor, engine = self.form, opened.floor, self.bench.engine
+        form = self.form
+        floor = opened.floor
+        engine = self.bench.engine
         if pipeline := floor.pipelines.get(form.pipeline.value):
             form.pipeline.setToolTip(tooltip(pipeline.description))
         checks = "; ".join(map(str, await engine.floors.checks(floor)))
@@ -126,6 +132,8 @@ class BriefBox(Panel):
 
 
 class Queue(Panel):
+    """The briefs that wait, above the form."""
+
     hides_itself = True
 
     def __init__(self, bench: Workbench) -> None:

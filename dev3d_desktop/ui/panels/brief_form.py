@@ -17,7 +17,8 @@ class BriefForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.editor = MentionEditor("Brief", HINT)
-        self.pipeline, self.model = Choice("Pipeline"), Choice("Model")
+        self.pipeline = Choice("Pipeline")
+        self.model = Choice("Model")
         self.budget = line_edit("Budget in dollars", "budget")
         self.minutes = line_edit("Time limit in minutes", "no time limit")
         self.budget.setFixedWidth(104)

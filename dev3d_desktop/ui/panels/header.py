@@ -46,7 +46,7 @@ class Header(Panel):
         for opened in self.bench.floors:
             doing = "needs you" if opened.waiting else "at work" if opened.busy else ""
             action = self.menu.addAction(
-                _without_mnemonics(dotted(opened.state.name, "demo" * opened.floor.demo, doing))
+                _without_mnemonics(dotted(opened.state.name, "demo" if opened.floor.demo else "", doing))
             )
             action.setCheckable(True)
             action.setChecked(opened is self.bench.current)

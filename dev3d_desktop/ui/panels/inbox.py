@@ -52,10 +52,14 @@ class Inbox(QFrame):
 
 
 class Request(QFrame):
+    """One approval or question, with the means to answer it."""
+
     def __init__(self, bench: Workbench, opened: OpenFloor, asked: ev.Asked) -> None:
         super().__init__()
         set_look(self, "warn")
-        self._bench, self._opened, self._asked = bench, opened, asked
+        self._bench = bench
+        self._opened = opened
+        self._asked = asked
         role = opened.floor.company.by_id.get(asked.employee)
         who = Elided("faint")
         who.setText(dotted(role.name if role else asked.employee, opened.state.name))

@@ -53,7 +53,8 @@ class MentionEditor(Composer):
         return found[1] if found else None
 
     def _suggest(self) -> None:
-        typed, popup = self._typed, self.completer.popup()
+        typed = self._typed
+        popup = self.completer.popup()
         assert popup
         if typed is None:
             popup.hide()

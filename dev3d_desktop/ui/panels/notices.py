@@ -17,6 +17,8 @@ from dev3d_desktop.ui.panels.welcome import how_to_get_a_model
 
 
 class Notice(QFrame):
+    """One line of news, with a button if something can be done about it."""
+
     def __init__(self, dismissed: Callable[[], object]) -> None:
         super().__init__()
         self.text = label(wrap=True)
@@ -50,7 +52,8 @@ class Notices(Panel):
         bench.moved_on.connect(self._clear)
 
     def refresh(self) -> None:
-        opened, catalog = self.bench.current, self.bench.catalog
+        opened = self.bench.current
+        catalog = self.bench.catalog
         if not opened or self.bench.replay:
             self.standing.hide()
             return

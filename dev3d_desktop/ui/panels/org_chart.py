@@ -54,7 +54,8 @@ class OrgChart(Panel):
         with QSignalBlocker(self.tree):
             if state.company is not self._company:
                 self._grow(state.company)
-            wanted, shown = self.filter.text().strip().lower(), set()
+            wanted = self.filter.text().strip().lower()
+            shown = set()
             for role_id, item in self.items.items():
                 said = _described(state.people[role_id])
                 if item.text(0) != said:
@@ -101,7 +102,8 @@ class _PersonRow(QStyledItemDelegate):
         person = self._bench.state.people.get(index.data(_ID)) if self._bench.state else None
         if not person:
             return
-        box, theme = option.rect, colours()
+        box = option.rect
+        theme = colours()
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)

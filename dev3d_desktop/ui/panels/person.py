@@ -24,16 +24,15 @@ NOBODY = "Nobody is selected", "Click someone in the office or the org chart."
 class PersonPanel(Panel):
     def __init__(self, bench: Workbench, actions: Mapping[str, QAction]) -> None:
         super().__init__(bench)
-        self.name, self.title = Elided("title"), Elided("faint")
+        self.name = Elided("title")
+        self.title = Elided("faint")
         self.details = CardView("About this person")
         self.message = action_button(actions["thread"], "Message")
         header = row(
             self.name, action_button(actions["edit_person"], icon="pencil"), self.message, gap=4, grow=self.name
         )
-        self._body, self._empty = (
-            framed(column(column(header, self.title, gap=0), self.details, margin=MARGIN)),
-            empty_state(*NOBODY),
-        )
+        self._body = framed(column(column(header, self.title, gap=0), self.details, margin=MARGIN))
+        self._empty = empty_state(*NOBODY)
         self.setLayout(column(self._body, self._empty))
         self.details.acted.connect(self._on_acted)
 
@@ -48,7 +47,8 @@ class PersonPanel(Panel):
             self.details.display(list(_cards(person)))
 
     def _on_acted(self, action: str) -> None:
-        person, opened = self.bench.person, self.bench.current
+        person = self.bench.person
+        opened = self.bench.current
         run_id, _, turn_id = action.partition(" ")
         if action == "route" and person and person.last_route:
             inspect_route(self, self.bench, person.last_route)
@@ -59,7 +59,8 @@ class PersonPanel(Panel):
 
 
 def _cards(person: Person) -> Iterator[Card]:
-    role, theme = person.role, colours()
+    role = person.role
+    theme = colours()
     room = "in the meeting room" if person.meetings else f"at their desk in {role.department}"
     lamp = markup.text("●", STATUS_COLOURS[person.status])
     now = markup.line(lamp, markup.text(_sentence(person))) + markup.line(markup.faint(room.capitalize()))
@@ -94,7 +95,8 @@ def _turn(turn: ev.TurnFinished) -> str:
 
 
 def _sentence(person: Person) -> str:
-    name, activity = person.role.name.partition(" ")[0], first_line(person.activity)
+    name = person.role.name.partition(" ")[0]
+    activity = first_line(person.activity)
     match person.status:
         case "offline":
             return f"{name} is offline: no model can serve them."

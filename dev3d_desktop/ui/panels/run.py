@@ -35,7 +35,9 @@ class RunPanel(Panel):
     def __init__(self, bench: Workbench, actions: Mapping[str, QAction]) -> None:
         super().__init__(bench)
         self.history = Choice("Run on show")
-        self.status, self.facts, self.stages = label(), Elided("faint"), StageBar()
+        self.status = label()
+        self.facts = Elided("faint")
+        self.stages = StageBar()
         self.transcript = Transcript(bench, "Transcript")
         self.note = Composer("Message to the run")
         self.buttons = {
@@ -65,7 +67,8 @@ class RunPanel(Panel):
         self.note.submitted.connect(self._on_note)
 
     def refresh(self) -> None:
-        opened, commands = self.bench.current, RunCommands.of(self.bench)
+        opened = self.bench.current
+        commands = RunCommands.of(self.bench)
         self._body.setVisible(bool(commands))
         self._empty.setVisible(not commands)
         if not opened or not commands:

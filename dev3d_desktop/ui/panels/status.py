@@ -10,11 +10,13 @@ from dev3d_desktop.ui.panels.panel import Panel
 class Status(Panel):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.servers, self.floor = Elided("faint"), label(look="faint")
+        self.servers = Elided("faint")
+        self.floor = label(look="faint")
         self.setLayout(row(8, self.servers, self.floor, 8, grow=self.servers))
 
     def refresh(self) -> None:
-        catalog, opened = self.bench.catalog, self.bench.current
+        catalog = self.bench.catalog
+        opened = self.bench.current
         if not catalog:
             self.servers.setText("Looking for model servers…")
         else:

@@ -43,14 +43,16 @@ class ThreadPanel(Panel):
         return bool(self.bench.current and self._id in self.bench.current.live)
 
     def refresh(self) -> None:
-        opened, person = self.bench.current, self.bench.person
+        opened = self.bench.current
+        person = self.bench.person
         self._body.setVisible(bool(person))
         self._empty.setVisible(not person)
         if not opened or not person:
             return
         thread_id = self.bench.engine.threads.id_of(opened.floor, person.role.id)
         if thread_id != self._id:
-            self._drafts[self._id], self._id = self.message.text, thread_id
+            self._drafts[self._id] = self.message.text
+            self._id = thread_id
             self.message.setPlainText(self._drafts.pop(thread_id, ""))
         if not (thread := self._thread):
             self.bench.tasks.spawn(self.bench.load_thread(opened, thread_id), replacing=self)
@@ -67,7 +69,9 @@ class ThreadPanel(Panel):
             self.transcript.show_run(thread)
 
     async def _send(self, text: str) -> None:
-        opened, thread_id, employee = self.bench.current, self._id, self.bench.selected
+        opened = self.bench.current
+        thread_id = self._id
+        employee = self.bench.selected
         if opened:
             self.transcript.tail.follow()
             await self.bench.load_thread(opened, thread_id)

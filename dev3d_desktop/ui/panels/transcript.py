@@ -23,7 +23,9 @@ class Transcript(CardView):
         super().__init__(name)
         self._bench = bench
         self.tail = Tail(self.verticalScrollBar())
-        self._story, self._folds, self._limit = Story(ConversationState("")), Folds(), PAGE
+        self._story = Story(ConversationState(""))
+        self._folds = Folds()
+        self._limit = PAGE
         self._settled: list[Card] = []
         self._made: dict[Stretch, tuple[object, Card]] = {}
         self.acted.connect(self._on_acted)
@@ -50,21 +52,25 @@ class Transcript(CardView):
         self._draw_streams()
 
     def _start(self, run: ConversationState) -> None:
-        self._story, self._folds, self._limit = Story(run), Folds(), PAGE
+        self._story = Story(run)
+        self._folds = Folds()
+        self._limit = PAGE
         self._made.clear()
         self.tail.follow()
 
     def _draw(self) -> None:
         entries = self._story.entries
-        earlier = [Card("earlier", markup.line(markup.link("Show earlier", "earlier")))] * (len(entries) > self._limit)
-        self._settled = earlier + [self._card(entry) for entry in entries[-self._limit :]]
+        self._settled = [self._card(entry) for entry in entries[-self._limit :]]
+        if len(entries) > self._limit:
+            self._settled.insert(0, Card("earlier", markup.line(markup.link("Show earlier", "earlier"))))
         self._draw_streams()
 
     def _card(self, entry: ev.Event | Stretch) -> Card:
         run = self._story.run
         if not isinstance(entry, Stretch):
             return run_card(_key(entry), entry, run, self._folds, self._bench.name_of)
-        turn, events = run.turns[entry.turn_id], self._story.turn_events[entry.turn_id]
+        turn = run.turns[entry.turn_id]
+        events = self._story.turn_events[entry.turn_id]
         name = self._bench.name_of(turn.started.employee)
         stamp = (len(events), name, colours().dark, frozenset(self._folds.opened))
         if entry not in self._made or self._made[entry][0] != stamp:
@@ -73,7 +79,9 @@ class Transcript(CardView):
         return self._made[entry][1]
 
     def _draw_streams(self) -> None:
-        run, opened, live = self._story.run, self._bench.current, []
+        run = self._story.run
+        opened = self._bench.current
+        live = []
         if not self.isVisible():
             return
         if opened and not self._bench.replay:

@@ -38,7 +38,10 @@ class Folds:
 def turn_html(
     turn: TurnState, stretch: Stretch, events: Sequence[ev.InTurn], name: str, folds: Folds, *, chat: bool
 ) -> str:
-    started, finished, theme, key = turn.started, turn.finished, colours(), stretch.turn_id
+    started = turn.started
+    finished = turn.finished
+    theme = colours()
+    key = stretch.turn_id
     steps = list(_steps(stretch, events, folds))
     if len(steps) > _STEPS_SHOWN + 1 and f"{key} steps" not in folds.opened:
         earlier = markup.link(counted(len(steps) - _STEPS_SHOWN, "earlier step"), f"fold {key} steps")
@@ -86,7 +89,10 @@ def _steps(stretch: Stretch, events: Sequence[ev.InTurn], folds: Folds) -> Itera
             title = first_line(activities.get(call.id, result.activity if result else call.name), 70)
             failed = bool(result and not result.ok)
             body = _call_text(call, result) if f"{at} {place}" in folds.opened else ""
-            yield folds.fold(f"{at} {place}", title + " (failed)" * failed, body, colour=theme.bad * failed)
+            if failed:
+                yield folds.fold(f"{at} {place}", f"{title} (failed)", body, colour=theme.bad)
+            else:
+                yield folds.fold(f"{at} {place}", title, body)
 
     for number, event in enumerate(events[stretch.start : stretch.end], stretch.start):
         at = f"{stretch.turn_id} {number}"

@@ -33,7 +33,9 @@ class Welcome(Panel):
         lines = []
         for server in catalog.servers:
             names = [model.id.partition("/")[2] for model in catalog.models if model.provider == server.id]
-            listed = ", ".join(names[:_MODELS_NAMED]) + "…" * (len(names) > _MODELS_NAMED)
+            listed = ", ".join(names[:_MODELS_NAMED])
+            if len(names) > _MODELS_NAMED:
+                listed += "…"
             lines.append(server.problem or f"Found {server.id}, with {counted(len(names), 'model')}: {listed}")
         if not catalog.routable:
             lines.append(f"No model server is ready. {how_to_get_a_model(self.bench)}")

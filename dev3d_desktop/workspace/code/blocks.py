@@ -23,6 +23,8 @@ _IS_A_DIFF = re.compile(r"(?m)^(@@ -\d|<{7} SEARCH|--- a/)")
 
 @dataclass(frozen=True)
 class Block:
+    """One fenced block of a reply, with the words around it that may name its file."""
+
     code: str
     tag: str
     """What its fence calls the language."""
@@ -44,7 +46,8 @@ class Block:
 def blocks_in(reply: str) -> list[Block]:
     """Without those that are commands or their output."""
     lines = reply.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    blocks, position = [], 0
+    blocks = []
+    position = 0
     for token in MarkdownIt().parse(reply):
         if token.type != "fence" or not token.map:
             continue

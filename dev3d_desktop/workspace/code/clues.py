@@ -42,7 +42,8 @@ class Clues:
 
 def clues_in(brief: str, files: Sequence[str]) -> Clues:
     text = _NOISE.sub(" ", brief[:MAX_CHARS_READ])
-    named_files, frames = [], []
+    named_files = []
+    frames = []
     for written, line in list(dict.fromkeys(_PATH.findall(text)))[-MAX_PATHS:]:
         found = files_ending_like(written, files)
         if len(found) <= MAX_FILES_PER_PATH:

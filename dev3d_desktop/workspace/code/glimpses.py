@@ -64,7 +64,8 @@ def _view(found: Excerpts, pieces: Sequence[Piece], with_docstrings: bool) -> st
 
 
 def _without_long_docstring(found: Excerpts, piece: Piece) -> str:
-    code, language = found.code(piece), language_of(piece.path)
+    code = found.code(piece)
+    language = language_of(piece.path)
     definitions = parse(code, language).definitions if language and piece.kind == "function" else []
     if not definitions or len(docstring := definitions[0].docstring) <= LONGEST_DOCSTRING_LINES:
         return code

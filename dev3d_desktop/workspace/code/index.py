@@ -90,6 +90,8 @@ def opened(folder: Path) -> Iterator["Index"]:
 
 
 class Index:
+    """The SQLite file of one project's definitions."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
@@ -121,7 +123,8 @@ class Index:
         count = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT ?)"
         score = "SELECT rowid, -bm25(words, 3, 1, 1) FROM words WHERE words MATCH ?"
         sizes = {each: self._db.execute(count, (_quoted(each), MAX_ROWS_SCORED)).fetchone()[0] for each in phrases}
-        found, rows = {}, 0
+        found = {}
+        rows = 0
         for phrase in sorted(sizes, key=sizes.__getitem__):
             rows += sizes[phrase]
             if rows < MAX_ROWS_SCORED:

@@ -61,7 +61,8 @@ class SourceFile:
 
     def rewritten(self, old: Definition, given: Given, *, keep_docstring: bool = False) -> list[str]:
         """The definition's new lines. Decorators, `export` and a docstring are kept if the model left them out."""
-        new, indent = given.definition, indent_of(self.lines[old.lines.start])
+        new = given.definition
+        indent = indent_of(self.lines[old.lines.start])
         lines = _indented(given, new.lines, indent)
         if old.docstring and new.docstring.start and (keep_docstring or not new.docstring):
             at = new.docstring.start - new.lines.start
@@ -77,7 +78,8 @@ class SourceFile:
         return lines
 
     def replace(self, old: Definition, given: Given, *, keep_docstring: bool) -> None:
-        new, indent = given.definition, indent_of(self.lines[old.lines.start])
+        new = given.definition
+        indent = indent_of(self.lines[old.lines.start])
         lines = self.rewritten(old, given, keep_docstring=keep_docstring)
         has_new_notes = old.notes and 2 * len(new.notes) > len(old.notes) and self._notes_look_alike(old, given)
         start = old.notes.start if has_new_notes else old.lines.start
@@ -87,7 +89,9 @@ class SourceFile:
     def add(self, given: Given, owner: Definition | None, before: Definition | None = None) -> None:
         """As the last member of `owner`, or else at the top level."""
         siblings = owner.members if owner else [each for each in self.source.definitions if not each.owner]
-        indent = indent_of(self.lines[siblings[-1].lines.start]) if owner and siblings else "    " * bool(owner)
+        indent = ""
+        if owner:
+            indent = indent_of(self.lines[siblings[-1].lines.start]) if siblings else "    "
         lines = _indented(given, given.definition.span, indent)
         is_python = self.language.names[0] == "python"
         gap = ["\n"] * (2 if is_python and not owner else 1)

@@ -50,6 +50,8 @@ def place(blocks: Sequence[Block], surroundings: Surroundings) -> dict[str, str]
 
 
 class _Placing:
+    """Applies a reply's blocks one after another to the texts of the files."""
+
     def __init__(self, surroundings: Surroundings) -> None:
         self._around = surroundings
         self._seen = {line.strip() for line in surroundings.conversation.splitlines()}

@@ -63,7 +63,8 @@ def _by_words(index: Index, clues: Clues) -> Scores:
         for totals in (by_all, by_prose) if phrase in clues.prose else (by_all,):
             for number, score in matches.items():
                 totals[number] += weight * score
-    best, best_by_prose = max(by_all.values(), default=1), max(by_prose.values(), default=1)
+    best = max(by_all.values(), default=1)
+    best_by_prose = max(by_prose.values(), default=1)
     total = {
         n: (1 - PROSE_SHARE) * score / best + PROSE_SHARE * by_prose[n] / best_by_prose for n, score in by_all.items()
     }

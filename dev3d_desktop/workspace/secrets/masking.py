@@ -31,6 +31,8 @@ _ELLIPSES = ("...", "…")
 
 
 class Masker:
+    """Called with a text, it gives that text with its secrets replaced."""
+
     def __init__(self, values: Iterable[str] = (), exactly: Iterable[str] = ()) -> None:
         """Text in `exactly` is masked only where it stands whole."""
         forms = {form for value in values for form in _forms(value)}
@@ -44,7 +46,8 @@ class Masker:
             text = text.replace(value, MASK)
         text = _PRIVATE_KEY.sub(lambda body: _BASE64_RUN.sub(MASK, body[0]), text)
         text = _LINE_OF_A_KEY.sub(MASK, _KEY.sub(MASK, text))
-        kept, position = [], 0
+        kept = []
+        position = 0
         for start, stop in self._spans(text):
             if self._is_telling(text, start, stop):
                 kept += [text[position:start], MASK]
