@@ -1,5 +1,5 @@
 """Where the bundled app starts."""
 
-from dev3d_desktop.cli.main import main
+from dev3d_desktop.__main__ import main
 
 main()

@@ -27,9 +27,9 @@ PEER_HOME = user_cache_path("dev3d-tests") / "peers"
 FILES = [f"part{n}.py" for n in range(STEPS)]
 
 
-def dev3d(studio):
+def dev3d(studio, program=(DEV3D,)):
     studio.script([*(call("read_file", path=name) for name in FILES), FIX, DONE])
-    return [DEV3D, "run", BRIEF, "--pipeline", "solo", "--json"]
+    return [*program, "run", BRIEF, "--pipeline", "solo", "--json"]
 
 
 def mini(studio):
@@ -68,7 +68,7 @@ def measure(tool, scratch):
         process = subprocess.Popen(command, cwd=studio.project, env=env, stdin=silent, stdout=silent, stderr=silent)
         _, process.returncode, usage = os.wait4(process.pid, 0)
         assert process.returncode == 0, command
-        assert tool is dev3d or studio.read("calc.py") == FIXED, command
+        assert tool not in (mini, aider) or studio.read("calc.py") == FIXED, command
         arrivals = studio.server.arrivals
     step = {"step_ms": (arrivals[STEPS] - arrivals[0]) / STEPS * 1000} if len(arrivals) > STEPS else {}
     return {"first_request_s": arrivals[0] - launched, "peak_mb": usage.ru_maxrss / 1024, **step}

@@ -1,6 +1,9 @@
-"""How soon the window, its panels and the office are on screen, beside an empty OpenGL window. Prints JSON last.
+"""How soon the office is on screen, how soon the first request is sent, and the time of a step. Prints JSON last.
 
-Both programs are timed from outside, by watching the display's pixels. Linux only.
+    python -m tests.benchmarks.launch [CHECKOUT]
+
+Given another checkout of dev3d, it times the two in turn, and fails if this one takes over 1.2x as long at anything.
+The window is timed from outside, by watching the display's pixels. Linux only.
 """
 
 import json
@@ -11,26 +14,20 @@ import subprocess
 import sys
 import tempfile
 import time
+import tomllib
 from pathlib import Path
 from statistics import median
 
+from tests.benchmarks import engine
 from tests.support.display import virtual_display
-from tests.support.studio import DEV3D, Studio, company
+from tests.support.studio import Studio
 
 ROUNDS = 15
-AT_MOST = 2.5
+AT_MOST = 1.2
 PATIENCE_S = 60
 SHADES_OF_A_PICTURE = 10
-ORG_CHART, OFFICE = (range(40, 200), range(200, 240, 5)), (range(550, 750), range(330, 331))
+OFFICE = range(550, 750), range(330, 331)
 FOOT = range(550, 750), range(840, 841)
-EMPTY_WINDOW = """
-from PySide6.QtOpenGLWidgets import QOpenGLWidget
-from PySide6.QtWidgets import QApplication
-application, window = QApplication([]), QOpenGLWidget()
-window.resize(1440, 860)
-window.show()
-application.exec()
-"""
 
 
 class Screen:
@@ -44,12 +41,6 @@ class Screen:
 
     def is_bare(self):
         return self._shades(*FOOT) == {0xFFFFFF}
-
-    def shows_a_window(self):
-        return not self.is_bare()
-
-    def shows_the_panels(self):
-        return len(self._shades(*ORG_CHART)) >= SHADES_OF_A_PICTURE
 
     def shows_the_office(self):
         return len(self._shades(*OFFICE)) >= SHADES_OF_A_PICTURE
@@ -69,42 +60,43 @@ def wait_for(sight):
     return time.perf_counter()
 
 
-def seconds_until(screen, command, *sights):
-    began = wait_for(screen.is_bare)
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as program:
-        try:
-            return [wait_for(sight) - began for sight in sights]
-        finally:
-            program.kill()
+def seconds_to_the_office(screen, scratch, program):
+    home = Path(tempfile.mkdtemp(dir=scratch))
+    env = os.environ | {"DEV3D_HOME": str(home), "DEV3D_SKILLS": str(home / "skills")}
+    with Studio(home, Path(tempfile.mkdtemp(dir=scratch))) as studio:
+        began = wait_for(screen.is_bare)
+        with subprocess.Popen([*program, "--project", studio.project], env=env, stdin=subprocess.DEVNULL) as program:
+            try:
+                return wait_for(screen.shows_the_office) - began
+            finally:
+                program.kill()
 
 
-def compare(screen, project):
-    def one_round():
-        sights = screen.shows_a_window, screen.shows_the_panels, screen.shows_the_office
-        empty = seconds_until(screen, [sys.executable, "-c", EMPTY_WINDOW], screen.shows_a_window)
-        return empty + seconds_until(screen, [DEV3D, "--project", project], *sights)
-
-    one_round()  # fills the caches of bytecode and shaders
-    empty, *ours = (median(each) for each in zip(*(one_round() for _ in range(ROUNDS)), strict=True))
-    figures = {"empty_s": empty}
-    for name, seconds in zip(("window", "panels", "office"), ours, strict=True):
-        figures |= {f"{name}_s": seconds, f"{name}_over_empty": seconds / empty}
-    return {name: round(value, 2) for name, value in figures.items()}
+def measure(screen, scratch, checkout):
+    entry = tomllib.loads((checkout / "pyproject.toml").read_text())["project"]["scripts"]["dev3d"]
+    code = f"import sys; sys.path[0] = {str(checkout)!r}; from {entry.replace(':', ' import ')}; main()"
+    program = (sys.executable, "-c", code)
+    headless = engine.measure(lambda studio: engine.dev3d(studio, program), scratch)
+    return {"office_s": seconds_to_the_office(screen, scratch, program), **headless}
 
 
 def main():
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    with tempfile.TemporaryDirectory() as scratch:
-        home, project = Path(scratch, "home"), Path(scratch, "project")
-        home.mkdir()
-        os.environ.update(DEV3D_HOME=str(home), DEV3D_SKILLS=str(home / "skills"))
-        with virtual_display("1460x900", ["-wr", "-nocursor", "-fbdir", scratch]), Studio(home, project) as studio:
-            screen = Screen(Path(scratch))
-            figures = {"new_floor": compare(screen, project)}
-            assert studio.run(company(), pipeline="product-build").verified
-            figures["after_a_run"] = compare(screen, project)
+    checkouts = {"this": Path(__file__).parents[2]}
+    if sys.argv[1:]:
+        checkouts["other"] = Path(sys.argv[1]).resolve()
+    with tempfile.TemporaryDirectory() as scratch, virtual_display("1460x900", ["-wr", "-nocursor", "-fbdir", scratch]):
+        screen = Screen(Path(scratch))
+        rounds = [{name: measure(screen, scratch, each) for name, each in checkouts.items()} for _ in range(ROUNDS + 1)]
+    del rounds[0]  # it fills the caches of bytecode and shaders
+    figures = {
+        name: {figure: round(median(each[name][figure] for each in rounds), 3) for figure in rounds[0][name]}
+        for name in checkouts
+    }
+    if "other" in figures:
+        figures["ratio"] = {name: round(ours / figures["other"][name], 2) for name, ours in figures["this"].items()}
     print(json.dumps(figures))
-    return int(any(each["window_over_empty"] > AT_MOST for each in figures.values()))
+    return int(any(ratio > AT_MOST for ratio in figures.get("ratio", {}).values()))
 
 
 if __name__ == "__main__":

@@ -67,7 +67,8 @@ class Excerpts:
         code = [piece for piece in self._worthy() if not is_test_file(piece.path) or self.scores[piece] == best]
         tests = [piece for piece in readable if is_test_file(piece.path) and piece not in code]
         room = int(max_chars * (1 - OUTLINE_SHARE))
-        shown = self._fill(code, room - int(max_chars * TESTS_SHARE) * bool(tests), int(max_chars * SMALL_FILE_SHARE))
+        kept_for_tests = int(max_chars * TESTS_SHARE) if tests else 0
+        shown = self._fill(code, room - kept_for_tests, int(max_chars * SMALL_FILE_SHARE))
         names = {piece.name for piece in code[:3]} - {""}
         theirs = [piece for piece in tests if names.intersection(re.findall(r"\w+", self.code(piece)))]
         return shown + self._fill(theirs[:MAX_TESTS], room - sum(map(self._size, shown)), 0)
