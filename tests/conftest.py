@@ -41,6 +41,14 @@ def studio(home, tmp_path):
         yield studio
 
 
+@pytest.fixture
+def empty(studio):
+    """A studio whose project has no files."""
+    for file in studio.project.iterdir():
+        file.unlink()
+    return studio
+
+
 @pytest.fixture(scope="session")
 def anyio_backend():
     return "asyncio"

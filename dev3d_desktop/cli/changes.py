@@ -12,6 +12,7 @@ from dev3d_desktop.cli.terminal import say, warn
 from dev3d_desktop.cli.watcher import EXIT_STATUS, can_ask
 from dev3d_desktop.domain.changes import Applied, Conflict, NeedsApproval
 from dev3d_desktop.domain.errors import UserError
+from dev3d_desktop.domain.narration import outcome_label
 from dev3d_desktop.engine.api.engine import Engine
 
 _run_argument = click.argument("run_id", metavar="RUN")
@@ -127,12 +128,12 @@ def discard(run_id: str) -> int:
 @click.command()
 @_run_argument
 def accept(run_id: str) -> int:
-    """Accept a run's edits to existing tests or check settings, which makes it verified."""
+    """Accept a run's edits to existing tests or check settings. The rest of its evidence then decides."""
 
     async def accept_edits(engine: Engine) -> None:
         found = await engine.runs.find(run_id)
-        await engine.changes.accept_test_edits(found)
-        say(f"Run {found} is verified.")
+        result = await engine.changes.accept_test_edits(found)
+        say(f"{outcome_label(result.status, result).capitalize()}. {result.summary}")
 
     return with_engine(accept_edits)
 

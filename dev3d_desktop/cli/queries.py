@@ -64,7 +64,7 @@ def _run_row(run: RunSummary) -> tuple[str, ...]:
         run.id,
         datetime.fromtimestamp(run.started_at).strftime("%b %d %H:%M"),
         "demo" if run.demo else Path(run.project).name,
-        "interrupted" if run.interrupted else outcome_label(run.status, run.verified, run.answered_only),
+        "interrupted" if run.interrupted else outcome_label(run.status, run),
         run.move,
         "" if run.demo else dollars(run.spent_usd, run.spent_is_estimate),
         first_line(run.brief, 50),
@@ -97,7 +97,7 @@ def show(run_id: str, full: bool, markdown: bool, as_json: bool) -> int:
                     say(textwrap.indent(line.detail.strip(), "      "), dim=True)
         say(f"\n{spend_table(state)}", dim=True)
         if state.result:
-            print_outcome(state.result, applied=state.last_move in ("applied", "discarded"))
+            print_outcome(state.result, state.proof, applied=state.last_move in ("applied", "discarded"))
 
     return with_engine(show_run)
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import click
 from pydantic import ValidationError
@@ -21,6 +21,7 @@ from dev3d_desktop.domain.settings import RunOptions
 from dev3d_desktop.engine.api.engine import Engine
 
 MAX_STDIN_BYTES = 1_000_000
+ApplyFlag = Literal["--apply", "--apply-unbroken"] | None
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -39,7 +40,10 @@ _MODEL_OPTIONS = (
 _RUN_OPTIONS = (
     click.option("--check", metavar="CMD", help="The command that must pass. [default: detected]"),
     click.option("--minutes", type=click.FloatRange(0, min_open=True), metavar="N", help="Pause after this long."),
-    click.option("--apply", "then_apply", is_flag=True, help="Apply the change if it ends verified."),
+    click.option("--apply", "then_apply", flag_value="--apply", help="Apply the change if a test proves it."),
+    click.option(
+        "--apply-unbroken", "then_apply", flag_value="--apply-unbroken", help="Or if tests only run it and pass."
+    ),
     *_MODEL_OPTIONS,
 )
 
@@ -72,20 +76,24 @@ def _typed(text: str | None) -> str:
         raise UserError("Standard input is not UTF-8 text.") from error
 
 
-async def _conclude(engine: Engine, watcher: Watcher, result: RunFinished, then_apply: bool) -> int:
+async def _conclude(engine: Engine, watcher: Watcher, result: RunFinished, then_apply: ApplyFlag) -> int:
+    state = await engine.runs.state(result.run_id)
     if not then_apply or not result.files or result.status in ("paused", "cancelled"):
-        return watcher.conclude(result, flags=" --apply" if then_apply else "")
-    if not result.verified:
+        return watcher.conclude(result, state.proof, flags=f" {then_apply}" if then_apply else "")
+    is_unbroken = result.evidence == "unbroken"
+    if not result.verified and not (is_unbroken and then_apply == "--apply-unbroken"):
         warn("Not applied, because the run is not verified.")
-        return watcher.conclude(result)
-    if (await engine.runs.state(result.run_id)).last_move == "applied":
-        return watcher.conclude(result, applied=True)
+        if is_unbroken:
+            warn("--apply-unbroken would have applied it.")
+        return watcher.conclude(result, state.proof)
+    if state.last_move == "applied":
+        return watcher.conclude(result, state.proof, applied=True)
     try:
         applied = await engine.changes.apply(result.run_id)
     except UserError as refusal:  # the outcome is still owed, and last of all
         report_refusal(result.run_id, refusal)
-        return watcher.conclude(result) or 1
-    status = watcher.conclude(result, applied=True)
+        return watcher.conclude(result, state.proof) or 1
+    status = watcher.conclude(result, state.proof, applied=True)
     report_applied(result.run_id, applied, warn)
     return status
 
@@ -96,7 +104,7 @@ async def _conclude(engine: Engine, watcher: Watcher, result: RunFinished, then_
 @click.option("--pipeline", metavar="ID", help="auto, solo, quick-answer, code-change or product-build.")
 @click.option("--demo", is_flag=True, help="Run the scripted demo on a sample project.")
 @_with(_RUN_OPTIONS)
-def run(brief: str | None, project: Path, demo: bool, as_json: bool, then_apply: bool, **given: Any) -> int:
+def run(brief: str | None, project: Path, demo: bool, as_json: bool, then_apply: ApplyFlag, **given: Any) -> int:
     """Turn BRIEF into a checked change. `-` reads it from standard input; @path puts a file in the context."""
     if demo and brief:
         raise UserError("The demo is scripted and has its own brief. Leave out BRIEF, or leave out --demo.")
@@ -125,7 +133,7 @@ def _go_on(
     run_id: str,
     action: Callable[[Engine, str], Awaitable[None]],
     as_json: bool,
-    then_apply: bool,
+    then_apply: ApplyFlag,
     *,
     unless_ended: bool = False,
 ) -> int:
@@ -134,7 +142,7 @@ def _go_on(
         watcher = Watcher(engine, await engine.floors.company_of(Path(state.project)), as_json=as_json)
         if unless_ended and state.result and state.status in ("done", "failed") and state.last_move != "discarded":
             warn(f"Run {state.id} has already ended. `dev3d continue` sends it a follow-up.")
-            return await _conclude(engine, watcher, state.result, then_apply and not state.applies)
+            return await _conclude(engine, watcher, state.result, None if state.applies else then_apply)
 
         async def starting() -> str:
             await action(engine, state.id)
@@ -150,7 +158,7 @@ def _go_on(
 @click.option("--answer", default="", metavar="TEXT", help="Reply to the question or approval that it paused for.")
 @click.option("--note", default="", metavar="TEXT", help="Steer the rest of the run.")
 @_with(_RUN_OPTIONS)
-def resume(run_id: str, answer: str, note: str, as_json: bool, then_apply: bool, **given: Any) -> int:
+def resume(run_id: str, answer: str, note: str, as_json: bool, then_apply: ApplyFlag, **given: Any) -> int:
     """Go on with a paused, cancelled or interrupted run. No logged model call is made again."""
     options = _options(given)
     return _go_on(
@@ -166,7 +174,7 @@ def resume(run_id: str, answer: str, note: str, as_json: bool, then_apply: bool,
 @click.argument("run_id", metavar="RUN")
 @click.argument("text")
 @_with(_RUN_OPTIONS)
-def continue_(run_id: str, text: str, as_json: bool, then_apply: bool, **given: Any) -> int:
+def continue_(run_id: str, text: str, as_json: bool, then_apply: ApplyFlag, **given: Any) -> int:
     """Send a run back with comments, to the same engineer in the same copy."""
     options = _options(given)
     text = _typed(text)
@@ -176,7 +184,7 @@ def continue_(run_id: str, text: str, as_json: bool, then_apply: bool, **given: 
 @click.command()
 @click.argument("run_id", metavar="RUN")
 @_with(_RUN_OPTIONS)
-def update(run_id: str, as_json: bool, then_apply: bool, **given: Any) -> int:
+def update(run_id: str, as_json: bool, then_apply: ApplyFlag, **given: Any) -> int:
     """Move a run's change onto your current files, resolve any conflict, and check it again."""
     options = _options(given)
     return _go_on(run_id, lambda engine, run: engine.runs.update(run, options), as_json, then_apply)

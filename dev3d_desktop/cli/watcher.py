@@ -13,9 +13,11 @@ import click
 from dev3d_desktop.cli.hints import hinted
 from dev3d_desktop.cli.terminal import harmless, say, say_json, warn
 from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.checks import Verdict
 from dev3d_desktop.domain.company import Company
 from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.domain.narration import Line, dollars, first_line, narrate, outcome_label
+from dev3d_desktop.domain.proof import proof_lines
 from dev3d_desktop.engine.api.engine import Engine
 
 EXIT_STATUS = {"done": 0, "failed": 1, "paused": 3, "cancelled": 130}
@@ -23,6 +25,7 @@ _COLOURS = {"done": "green", "failed": "red", "paused": "yellow", "cancelled": "
 _HOW_TO_GO_ON = {"budget": " --budget USD", "answer": " --answer TEXT", "approval": " --answer yes|no"}
 _SLOW_TOOLS = ("run_shell", "install")
 """Shown when they start, not when they end."""
+PROOF_LINES_SHOWN = 5
 _CLEAR_LINE = "\r\x1b[K"
 
 
@@ -62,7 +65,9 @@ class Watcher:
         assert self._result
         return self._result
 
-    def conclude(self, result: ev.RunFinished, *, applied: bool = False, flags: str = "") -> int:
+    def conclude(
+        self, result: ev.RunFinished, proof: Verdict | None = None, *, applied: bool = False, flags: str = ""
+    ) -> int:
         """Prints the outcome, last of all, and gives the exit status."""
         if self._as_json:
             say_json(result.model_dump_json())
@@ -76,7 +81,7 @@ class Watcher:
             if result.waits_for == "approval":
                 warn("Ask again on a terminal, or with --approve all.")
         else:
-            print_outcome(result, applied=applied, flags=flags)
+            print_outcome(result, proof, applied=applied, flags=flags)
         return EXIT_STATUS[result.status]
 
     def _on_event(self, _: Path | None, event: ev.Event | ev.Live) -> None:
@@ -158,12 +163,14 @@ async def _read_line() -> str:
     return await line
 
 
-def print_outcome(result: ev.RunFinished, *, applied: bool = False, flags: str = "") -> None:
-    label = outcome_label(result.status, result.verified, result.answered_only)
+def print_outcome(result: ev.RunFinished, proof: Verdict | None, *, applied: bool = False, flags: str = "") -> None:
+    label = outcome_label(result.status, result)
     unverified = result.status == "done" and not result.verified and not result.answered_only
     colour = "yellow" if unverified else _COLOURS[result.status]
     say(f"\n{label.capitalize()} ({dollars(result.spent_usd, result.spent_is_estimate)})", colour)
     say(hinted(result.summary, result.remedy))
+    for line in proof_lines(proof, most=PROOF_LINES_SHOWN) if proof else ():
+        say(f"  {line}")
     run = result.run_id
     if result.files:
         more = f" and {len(result.files) - 8} more" if len(result.files) > 8 else ""

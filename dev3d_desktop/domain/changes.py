@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from dev3d_desktop.domain.base import Frozen
+from dev3d_desktop.domain.checks import Evidence
 from dev3d_desktop.domain.errors import UserError
-from dev3d_desktop.domain.events import RunStatus
+from dev3d_desktop.domain.events import RunFinished, RunStatus
 from dev3d_desktop.domain.narration import dollars
 from dev3d_desktop.domain.remedies import Remedy
 
@@ -43,13 +44,20 @@ class Applied:
     """What an apply wrote, with anything that the user should know about it."""
 
     files: tuple[str, ...]
-    verified: bool
+    result: RunFinished | None
     notes: tuple[str, ...] = ()
     unchecked_merge: bool = False
 
     @property
+    def verified(self) -> bool:
+        return bool(self.result and self.result.verified)
+
+    @property
     def kind(self) -> str:
-        return "verified" if self.verified else "unverified"
+        """As in "the verified change"."""
+        if self.result and self.result.evidence in ("verified", "unbroken", "untested"):
+            return self.result.evidence
+        return "checked" if self.verified else "unverified"
 
 
 class RunSummary(Frozen):
@@ -61,6 +69,7 @@ class RunSummary(Frozen):
     pipeline: str
     status: RunStatus
     verified: bool
+    evidence: Evidence | None = None
     answered_only: bool = False
     spent_usd: float
     spent_is_estimate: bool = False

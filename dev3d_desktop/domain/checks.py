@@ -1,11 +1,16 @@
 """The project's own checks, and what running one showed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
+from typing import Literal
 
 from pydantic import Field, field_validator
 
 from dev3d_desktop.domain.base import Frozen, UserInput
+
+Evidence = Literal["verified", "unbroken", "untested", "tests-changed"]
+ExperimentKind = Literal["old", "new", "old code", "old tests", "selected"]
+"""The whole suite on the old files or the new; one side's code with the other's tests; or a few of the new tests."""
 
 
 class Check(UserInput):
@@ -25,6 +30,11 @@ class Check(UserInput):
             raise ValueError("give a folder inside the project, relative to it")
         return "/".join(path.parts)
 
+    def inside(self, paths: Iterable[str]) -> list[str]:
+        """Those of the project's paths that lie in its folder, relative to that."""
+        prefix = f"{self.folder}/" if self.folder else ""
+        return [path.removeprefix(prefix) for path in paths if path.startswith(prefix)]
+
     def __str__(self) -> str:
         return f"{self.command} (in {self.folder})" if self.folder else self.command
 
@@ -37,28 +47,58 @@ class CheckResult(Frozen):
     output: str = ""
     seconds: float = 0
     failures: tuple[str, ...] | None = None
-    """The failing tests, or None if the runner did not name them all."""
+    """The failing tests, or None if it gave only an exit status."""
     passes: int = 0
     obstacle: str = ""
     """If the check could not start: the likely cause and cure."""
     timed_out: bool = False
-    flaky: bool = False
+
+
+class Witness(Frozen):
+    """A test that fails on the old code and passes on the new."""
+
+    name: str
+    before: str
+    """How it failed."""
+    lacked_a_name: bool = False
+    """It failed for want of something to call, which says less than a failed assertion."""
+
+
+class Failure(Frozen):
+    """A test that fails, or a file that no longer parses, and is this run's to fix."""
+
+    name: str
+    message: str
 
 
 class Verdict(Frozen):
-    """What the checks showed about one tree. A model's word is no part of it."""
+    """What the experiments showed about one tree. A model's word is no part of it."""
 
     changed: tuple[str, ...] = ()
-    acceptable: bool = False
-    """Something changed, and nothing fails that is this run's to fix."""
-    verified: bool = False
-    was_checked: bool = False
-    summary: str = ""
-    altered: tuple[str, ...] = ()
-    altered_checks: tuple[str, ...] = ()
+    changes_code: bool = False
+    """False if only tests, prose and comments changed."""
+    checks: tuple[str, ...] = ()
+    was_declined: bool = False
+    """The user would not have a check run."""
+    passes: int = 0
+    failures: tuple[Failure, ...] = ()
     failure_output: str = ""
-    new_failures: tuple[str, ...] = ()
+    """The failures' details, for whoever repairs them."""
     old_failures: tuple[str, ...] = ()
+    flaky: tuple[str, ...] = ()
+    changed_tests: tuple[str, ...] = ()
+    """Earlier tests that fail on the new code or are gone, and check settings that were loosened."""
+    witnesses: tuple[Witness, ...] = ()
+    unrun_files: tuple[str, ...] = ()
+    unrun_lines: dict[str, tuple[int, ...]] = {}
+    """The changed lines of code that no test ran, by file."""
+    evidence: Evidence | None = None
+    """None if nothing changed, or if something fails."""
+    summary: str = ""
+
+    @property
+    def acceptable(self) -> bool:
+        return self.evidence is not None
 
 
 def covering(checks: Sequence[Check], file: str) -> list[Check]:

@@ -5,13 +5,14 @@ change needs a new format: see `store/event_log.py`.
 """
 
 import time
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic import Field
 
 from dev3d_desktop.domain.base import Frozen
 from dev3d_desktop.domain.chat import Progress, ToolCall, Usage
-from dev3d_desktop.domain.checks import Check, CheckResult
+from dev3d_desktop.domain.checks import Check, CheckResult, Evidence, Verdict
 from dev3d_desktop.domain.company import Pipeline
 from dev3d_desktop.domain.remedies import Remedy
 from dev3d_desktop.domain.routes import Basis, Catalog, EditStyle, Route, TaskClass
@@ -100,8 +101,25 @@ class RunFinished(Stamped):
     waits_for: WaitsFor = ""
     remedy: Remedy | None = None
     files: tuple[str, ...] = ()
+    evidence: Evidence | None = None
+    """For a change that is done. One that is `verified` without it dates from when that meant only a passing check."""
+    witnesses: tuple[str, ...] = ()
+    old_failures: tuple[str, ...] = ()
     altered_checks: tuple[str, ...] = ()
-    """Set only when these edits are all that keeps the run from being verified."""
+    """The tests and check settings whose edits wait for the user to accept them."""
+
+    @classmethod
+    def of(cls, verdict: Verdict, remarks: Sequence[str] = ()) -> "RunFinished":
+        """For an acceptable verdict."""
+        return cls(
+            status="done",
+            verified=verdict.evidence == "verified",
+            summary=" ".join([verdict.summary, *remarks]),
+            evidence=verdict.evidence,
+            witnesses=tuple(each.name for each in verdict.witnesses),
+            old_failures=verdict.old_failures,
+            altered_checks=verdict.changed_tests,
+        )
 
     @property
     def answered_only(self) -> bool:
@@ -415,6 +433,8 @@ class CheckChosen(Stamped):
     type: Literal["check.chosen"] = "check.chosen"
     checks: tuple[Check, ...]
     source: Literal["given", "floor", "detected"]
+    usual_seconds: float = 0
+    """How long they took in the project's last run, if that is known."""
 
 
 class CheckStarted(Stamped):
@@ -432,7 +452,8 @@ class CheckFinished(Stamped):
     baseline: bool
     tree: str
     result: CheckResult
-    cached: bool = False
+    crossed: Literal["old code", "old tests"] | None = None
+    """The new tests were run on the old code, or the old tests on the new."""
 
 
 Event = (

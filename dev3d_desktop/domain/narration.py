@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 from dev3d_desktop.domain import events as ev
+from dev3d_desktop.domain.checks import Evidence
 from dev3d_desktop.domain.company import Company
+from dev3d_desktop.domain.proof import proof_lines
 from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.domain.steps import HandEdit, StepResult
 from dev3d_desktop.domain.turn_state import TurnState
@@ -44,10 +46,41 @@ def window_use(turn: TurnState) -> str:
     return f"{min(1, turn.window_used / turn.window):.0%} of its {turn.window:,}-token window"
 
 
-def outcome_label(status: str, verified: bool, answered_only: bool = False) -> str:
-    if answered_only:
+class Ending(Protocol):
+    """How a run ended, as its last event or its row in the history has it."""
+
+    @property
+    def verified(self) -> bool: ...
+    @property
+    def evidence(self) -> Evidence | None: ...
+    @property
+    def answered_only(self) -> bool: ...
+
+
+def outcome_word(status: str, ending: Ending | None) -> str:
+    """One or two words for where a run stands."""
+    if status != "done" or not ending:
+        return status
+    if ending.answered_only:
         return "answered"
-    return ("done, verified" if verified else "done, not verified") if status == "done" else status
+    if ending.evidence:
+        return ending.evidence.replace("-", " ")
+    return "check passed" if ending.verified else "not verified"  # runs from before there were witnesses
+
+
+def outcome_label(status: str, ending: Ending | None) -> str:
+    word = outcome_word(status, ending)
+    return word if word in (status, "answered") else f"done, {word}"
+
+
+def check_headline(event: ev.CheckFinished) -> str:
+    result = event.result
+    if result.obstacle:
+        return "The check cannot start"
+    if event.crossed:
+        tests, code = ("new", "old") if event.crossed == "old code" else ("old", "new")
+        return f"The {tests} tests {'pass' if result.passed else 'fail'} on the {code} code"
+    return f"The check {'passes' if result.passed else 'fails'} {'before' if event.baseline else 'on'} the change"
 
 
 def narrate(event: ev.Event | ev.Live, company: Company) -> Line | None:
@@ -112,7 +145,7 @@ def _of_run(event: object) -> Told:
         case ev.Warned():
             return "attention", event.text, event.text
         case ev.RunFinished():
-            label = outcome_label(event.status, event.verified, event.answered_only).capitalize()
+            label = outcome_label(event.status, event).capitalize()
             return (
                 "work" if event.verified or event.answered_only else "attention",
                 f"{label}: {event.summary}",
@@ -146,11 +179,9 @@ def _of_work(event: object) -> Told:
         case ev.CheckStarted(baseline=False):
             return "tools", f"Running the check: {event.check}", ""
         case ev.CheckFinished(result=result):
-            when = "before the change" if event.baseline else "on the change"
-            verdict = "passes" if result.passed else "cannot start" if result.obstacle else "fails"
-            took = "cached" if event.cached else f"{result.seconds:.1f} s"
-            text = f"The check {verdict} {when} ({took}): {result.check}"
-            return "work" if result.passed or event.baseline else "attention", text, result.output
+            is_bad_news = not result.passed and not event.baseline and event.crossed != "old code"
+            text = f"{check_headline(event)} ({result.seconds:.1f} s): {result.check}"
+            return "attention" if is_bad_news else "work", text, result.output
         case ev.ChangeMoved(action="branched"):
             return "work", f"The change was committed on the branch {event.branch}", "\n".join(event.files)
         case ev.ChangeMoved(action="applied" | "undone" | "discarded"):
@@ -174,10 +205,12 @@ def spend_table(state: RunState) -> str:
 def as_markdown(state: RunState, company: Company) -> str:
     """Every piece of user or model text is fenced, so that none of it becomes markup."""
     lines = [line for event in state.events if (line := narrate(event, company))]
-    label = outcome_label(state.status, state.verified, state.answered_only)
+    label = outcome_label(state.status, state.result)
+    proof = proof_lines(state.proof, most=100) if state.proof else []
     parts = {
         "Brief": state.brief,
         "Outcome": f"{label}\n{state.result.summary if state.result else ''}",
+        **({"Proof": "\n".join(proof)} if proof else {}),
         **{name.capitalize(): handoff.text for name, handoff in state.handoffs.items()},
         "Spend": spend_table(state),
         "Transcript": "\n".join(f"{line.who}: {line.text}" if line.who else line.text for line in lines),

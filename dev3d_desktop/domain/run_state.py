@@ -58,7 +58,8 @@ class RunState(ConversationState):
     verdict_holds: bool = False
     """False once the files, the dependencies, the checks or the user's request may have changed."""
     accepted_tree: str = ""
-    """The snapshot whose edits to tests the user has accepted."""
+    """The snapshot whose edits to tests the user has accepted, until they apply or update the change."""
+    accepted_tests: set[str] = field(default_factory=set)
 
     moves: list[ev.ChangeMoved] = field(default_factory=list)
     applies: list[ev.ChangeMoved] = field(default_factory=list)
@@ -84,6 +85,11 @@ class RunState(ConversationState):
     @property
     def verified(self) -> bool:
         return bool(self.result and self.result.verified)
+
+    @property
+    def proof(self) -> Verdict | None:
+        """The verdict on the files that the diff shows, if there is one."""
+        return self.verdict if self.verdict_holds and self.head == self.tree else None
 
     @property
     def answered_only(self) -> bool:
@@ -219,7 +225,7 @@ class RunState(ConversationState):
             self.task_trees[step.action.task] = event.result.tree
             return
         # A turn that changed no file may still have installed a dependency.
-        if step.edits_main_copy or event.result.tree != self.tree:
+        if step.edits_main_copy or event.result.tree != self.tree or event.result.tests:
             self.verdict_holds = False
         if event.result.verdict:
             self.verdict = event.result.verdict
@@ -232,11 +238,14 @@ class RunState(ConversationState):
             case ev.WorkSaved(key="base") if not self.tree:
                 self.tree = event.tree
                 self._set_head(event.tree, event.at)
+            case ev.WorkSaved(key="base"):
+                self.accepted_tree = ""
             case ev.WorkSaved(key="head"):
                 self._set_head(event.tree, event.at)
                 self.head_is_complete = True
             case ev.WorkSaved(key="accepted"):
                 self.accepted_tree = event.tree
+                self.accepted_tests.update(self.verdict.changed_tests)
             case ev.CheckChosen():
                 self.check = event
                 self.verdict_holds = False
@@ -246,6 +255,7 @@ class RunState(ConversationState):
                 self.moves.append(event)
                 if event.action == "applied":
                     self.applies.append(event)
+                    self.accepted_tree = ""
                 elif event.action == "undone":
                     del self.applies[-1:]
 

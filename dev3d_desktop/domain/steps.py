@@ -108,6 +108,24 @@ class Judge(BaseAction):
     kind: Literal["judge"] = "judge"
 
 
+class ReadBrief(BaseAction):
+    """A model says which of the tests that already failed the brief is about."""
+
+    kind: Literal["read_brief"] = "read_brief"
+
+
+class WriteWitness(EditingAction):
+    """The builder is asked once more for a test that fails without the change."""
+
+    kind: Literal["write_witness"] = "write_witness"
+
+
+class TakeBack(BaseAction):
+    """Takes back a `WriteWitness` that left the change worse than it was."""
+
+    kind: Literal["take_back"] = "take_back"
+
+
 class Repair(EditingAction):
     """Fixes what the newest verdict found."""
 
@@ -165,7 +183,8 @@ class HandEdit(BaseAction):
 
 Action = Annotated[
     ChoosePipeline | Lead | AskUser | Speak | ChooseAttempt | Build | BuildTask | HandOn | Merge | Resolve
-    | Judge | Repair | Review | AnswerReview | WriteTests | FollowUp | AnswerFollowUp | MoveOnto | MoveBack | HandEdit,
+    | Judge | ReadBrief | WriteWitness | TakeBack | Repair | Review | AnswerReview | WriteTests
+    | FollowUp | AnswerFollowUp | MoveOnto | MoveBack | HandEdit,
     Field(discriminator="kind"),
 ]  # fmt: skip
 
@@ -180,6 +199,8 @@ class StepResult(Frozen):
     failure: str = ""
     """Why it failed, in words for the user."""
     verdict: Verdict | None = None
+    tests: tuple[str, ...] = ()
+    """Old failures that the brief was read as being about."""
     next_attempt: Build | None = None
     conflicts: tuple[str, ...] = ()
     """The files that still hold conflict markers."""

@@ -23,9 +23,8 @@ from dev3d_desktop.store.stored_types import read_stored
 
 FORMAT = 2
 
-_FILES_IN_RESULT = (
-    "SELECT json_array_length(body, '$.files') FROM events"
-    " WHERE run_id = runs.id AND json_extract(body, '$.type') = 'run.finished' ORDER BY seq DESC LIMIT 1"
+_FROM_LAST_RESULT = (
+    "FROM events WHERE run_id = runs.id AND json_extract(body, '$.type') = 'run.finished' ORDER BY seq DESC LIMIT 1"
 )
 
 
@@ -149,7 +148,9 @@ def runs(db: Connection, project: str | None, limit: int) -> list[RunSummary]:
     rows = db.execute(
         "SELECT *, (SELECT total(usd) FROM ledger WHERE run_id = runs.id AND settled) AS spent_usd,"
         " EXISTS (SELECT 1 FROM ledger WHERE run_id = runs.id AND settled AND estimated AND usd) AS spent_is_estimate,"
-        f" status = 'done' AND ({_FILES_IN_RESULT}) = 0 AS answered_only FROM runs"
+        f" iif(status = 'done', (SELECT json_extract(body, '$.evidence') {_FROM_LAST_RESULT}), NULL) AS evidence,"
+        f" status = 'done' AND (SELECT json_array_length(body, '$.files') {_FROM_LAST_RESULT}) = 0 AS answered_only"
+        " FROM runs"
         f" WHERE {'project = :project AND' if project else ''} thread = 0 ORDER BY started_at DESC LIMIT :limit",
         {"project": project, "limit": limit},
     )

@@ -12,7 +12,7 @@ from dev3d_desktop.workspace.git import GitError, split_paths, start_of_git
 from dev3d_desktop.workspace.snapshot import CACHES, Unreadable, record
 from dev3d_desktop.workspace.trees import Trees
 
-MAX_SPARES = 2
+MAX_SPARES = 3
 SEARCH_PATIENCE_S = 30
 MAX_MATCHES_PER_FILE = 5000
 MAX_SEARCH_BYTES = 2_000_000
@@ -46,20 +46,32 @@ class Copy:
         with self._busy:
             self._ready.unlink(missing_ok=True)
 
-    def reset(self, tree: str, *, keep_ignored: bool = False) -> None:
+    def reset(self, tree: str) -> None:
         with self._busy:
             if not self._folder.exists():
                 self._take_spare()
             self._ready.unlink(missing_ok=True)
             self.root.mkdir(parents=True, exist_ok=True)
-            if keep_ignored:
-                open_up(self.root)
-            else:
-                scrub(self.root, set(self.tracked()))
+            scrub(self.root, set(self.tracked()))
             self._git("-c", "checkout.workers=0", "read-tree", "--reset", "-u", tree)
-            if keep_ignored:
-                self._git("clean", "-ffdq", *(f"--exclude={pattern}" for pattern in litter.LITTER))
             self._ready.touch()
+
+    def start_afresh(self, tree: str) -> None:
+        """Empties its temporary folder too, but for the caches of compilers, which know when they are stale."""
+        with self._busy:
+            self.reset(tree)
+            self.temp.mkdir(exist_ok=True)
+            open_up(self.temp)
+            for entry in self.temp.iterdir():
+                if entry.is_symlink() or not entry.is_dir():
+                    entry.unlink()
+                elif entry.name != ".cache":
+                    remove_folder(entry)
+
+    def new_xml_files(self) -> list[Path]:
+        """Those that a command has made, in the copy or straight in its temporary folder."""
+        made = split_paths(self._git("ls-files", "-z", "--others", "--exclude=node_modules", "--", "*.xml"))
+        return [*(self.root / path for path in made), *self.temp.glob("*.xml")]
 
     def save(self, written: Sequence[str] = ()) -> str:
         """`written` files were made on purpose, so they count even where an ignore rule would hide them."""

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-KEPT_BYTES_AT_EACH_END = 1_000_000
+KEPT_BYTES = 2_000_000
 _ESCAPE_CODES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x00")
 
 
@@ -29,20 +29,21 @@ class Finished:
 class _Collector(asyncio.SubprocessProtocol):
     """Keeps the start and the end of the output, and passes whole lines on as they come."""
 
-    def __init__(self, on_output: Callable[[str], None] | None) -> None:
+    def __init__(self, on_output: Callable[[str], None] | None, kept_bytes: int) -> None:
         self.exited = asyncio.Event()
         self.drained = asyncio.Event()
         self._on_output = on_output
+        self._half = kept_bytes // 2
         self._kept = bytearray()
         self._dropped = 0
         self._unfinished_line = b""
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         self._kept += data
-        if (excess := len(self._kept) - 2 * KEPT_BYTES_AT_EACH_END) > 0:
-            del self._kept[KEPT_BYTES_AT_EACH_END : KEPT_BYTES_AT_EACH_END + excess]
+        if (excess := len(self._kept) - 2 * self._half) > 0:
+            del self._kept[self._half : self._half + excess]
             self._dropped += excess
-        if self._on_output and not self._dropped:
+        if self._on_output and len(self._kept) < KEPT_BYTES:
             lines, ending, self._unfinished_line = (self._unfinished_line + data).rpartition(b"\n")
             if ending:
                 self._on_output(_plain(lines + ending))
@@ -55,7 +56,7 @@ class _Collector(asyncio.SubprocessProtocol):
 
     def text(self) -> str:
         gap = f"\n[{self._dropped:,} bytes left out]\n".encode() if self._dropped else b""
-        return _plain(bytes(self._kept[:KEPT_BYTES_AT_EACH_END] + gap + self._kept[KEPT_BYTES_AT_EACH_END:]))
+        return _plain(bytes(self._kept[: self._half] + gap + self._kept[self._half :]))
 
 
 def _plain(output: bytes) -> str:
@@ -68,11 +69,12 @@ async def run(
     env: Mapping[str, str],
     timeout_s: float,
     on_output: Callable[[str], None] | None = None,
+    kept_bytes: int = KEPT_BYTES,
 ) -> Finished:
     """A string goes to the system's shell."""
     loop = asyncio.get_running_loop()
     started = time.monotonic()
-    collector = _Collector(on_output)
+    collector = _Collector(on_output, kept_bytes)
     spawn, arguments = (
         (loop.subprocess_shell, [command]) if isinstance(command, str) else (loop.subprocess_exec, command)
     )

@@ -8,7 +8,7 @@ from dev3d_desktop.domain.checks import Check
 from dev3d_desktop.domain.errors import UserError
 from dev3d_desktop.workspace import snapshot
 from dev3d_desktop.workspace.copies import Copy
-from dev3d_desktop.workspace.detect import detect
+from dev3d_desktop.workspace.runners.detect import detect
 from dev3d_desktop.workspace.trees import Trees
 
 

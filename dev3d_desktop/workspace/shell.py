@@ -40,9 +40,10 @@ class Command:
     """Dependency folders that it may change. It gets the run's private duplicates of them."""
     hides_secrets: bool = False
     env: Mapping[str, str] = field(default_factory=dict)
-    """`{temp}` in a value stands for the command's private temporary folder."""
-    from_user: bool = False
-    """The user wrote it, so it may read the programs that it names."""
+    from_user: str = ""
+    """The part of it that the user wrote. It may read the programs that are named there."""
+    kept_bytes: int = processes.KEPT_BYTES
+    """Beyond this much output, the middle is left out."""
 
 
 class Shell:
@@ -69,6 +70,18 @@ class Shell:
         self._in_snapshot = set(self._granted_files).intersection(files)
         self._secrets = secrets
 
+    @property
+    def isolates(self) -> bool:
+        """Whether commands that run at the same time cannot meet at a port or a service."""
+        return self._mounts and not self._grants.ports and not self._grants.sockets
+
+    def as_seen(self, copy: Copy) -> tuple[Path, Path]:
+        """Where a command finds the copy's files, and its temporary folder."""
+        return self._as_seen(copy.root, copy.temp)
+
+    def _as_seen(self, root: Path, temp: Path) -> tuple[Path, Path]:
+        return (self._project, Path("/tmp")) if self._mounts else (root, temp)
+
     async def run(
         self, command: Command, copy: Copy, on_output: Callable[[str], None] | None = None
     ) -> processes.Finished:
@@ -84,7 +97,9 @@ class Shell:
                 argv = [str(ports.bridge_python()), "-IS", str(ports.BRIDGE), str(sockets), *argv]
             confined = [*await asyncio.to_thread(self._sandbox.wrap, cell), *argv] if self._sandbox else command.text
             masked = (lambda text: on_output(self._secrets.mask(text))) if on_output else None
-            finished = await processes.run(confined, copy.root / command.folder, env, command.timeout_s, masked)
+            finished = await processes.run(
+                confined, copy.root / command.folder, env, command.timeout_s, masked, command.kept_bytes
+            )
         return replace(finished, output=await asyncio.to_thread(self._secrets.mask, finished.output))
 
     def _prepare(self, command: Command, copy: Path, temp: Path) -> tuple[Cell, dict[str, str]]:
@@ -99,7 +114,7 @@ class Shell:
             self._lend_by_links(copy, borrowed, writable)
         named = [
             *(source / _PROGRAMS for source in sources.values()),
-            *paths_named_in(command.text if command.from_user else ""),
+            *paths_named_in(command.from_user),
         ]
         named += [ports.bridge_python()] if self._grants.ports else []
         readable = [path for path in readable_paths(named) if not path.is_relative_to(self._project)]
@@ -137,7 +152,7 @@ class Shell:
 
     def _environment(self, command: Command, cell: Cell, sources: dict[str, Path]) -> dict[str, str]:
         copy = cell.copy
-        top, temp = (self._project, Path("/tmp")) if self._mounts else (copy, cell.temp)
+        top, temp = self._as_seen(copy, cell.temp)
         # The folder's own dependencies first, then those above it, then the rest.
         here = PurePosixPath(command.folder)
         places = sorted(sources, key=lambda p: (not here.is_relative_to(PurePosixPath(p).parent), -p.count("/")))
@@ -150,8 +165,9 @@ class Shell:
         env |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temp)) | {"XDG_CACHE_HOME": str(temp / ".cache")}
         env["PATH"] = os.pathsep.join([*map(str, programs), *os.get_exec_path()])
         env |= {"VIRTUAL_ENV": str(top / environments[0])} if environments else {}
-        env |= {"PYTHONPATH": os.pathsep.join(map(str, imports))} if imports else {}
-        env |= {name: value.replace("{temp}", temp.as_posix()) for name, value in command.env.items()}
+        env |= command.env
+        if imports:
+            env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), *map(str, imports)]))
         return env | self._granted_env
 
 

@@ -22,7 +22,7 @@ from dev3d_desktop.routing.habits import READING_TOKENS
 from dev3d_desktop.workspace.code.finder import Finder
 from dev3d_desktop.workspace.code.history import recently_changed
 from dev3d_desktop.workspace.code.languages import language_of
-from dev3d_desktop.workspace.intact import is_test_file
+from dev3d_desktop.workspace.evidence.kinds import is_test_file
 from dev3d_desktop.workspace.project import Project
 from dev3d_desktop.workspace.trees import Trees
 

@@ -5,9 +5,9 @@ import threading
 import time
 
 import pytest
+from dev3d_desktop.engine.checks.verdict import is_about
 
 from dev3d_desktop.domain.settings import RunOptions
-from dev3d_desktop.engine.checks.verdict import is_about
 from tests.support.model_server import ModelServer, call, say
 from tests.support.studio import BUGGY, CHECK, DONE, FIX, FIXED, NOTE, TEST, commit_all, company, fingerprint, of_type
 

@@ -34,13 +34,6 @@ def checks_on_the_change(state):
 
 
 @pytest.fixture
-def empty(studio):
-    for file in studio.project.iterdir():
-        file.unlink()
-    return studio
-
-
-@pytest.fixture
 def postgres():
     programs, port = max(glob.glob("/usr/lib/postgresql/*/bin")), free_port()  # noqa: PTH207
     user = {"user": "nobody"} if os.geteuid() == 0 else {}  # Postgres refuses to run as root

@@ -47,6 +47,8 @@ _MARKS = {
     "report": "Tell the user",
     "answer": "Answer the user's question",
     "chat": "talking with you directly",
+    "read_brief": "Say which failing tests",
+    "tiny_witness": "Write one small test",
     "summarise": "Summarise this work log",
 }
 

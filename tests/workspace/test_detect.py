@@ -1,6 +1,6 @@
 import pytest
 
-from dev3d_desktop.workspace.detect import detect
+from dev3d_desktop.workspace.runners.detect import detect
 from tests.support.studio import TEST
 
 NODE = '{"scripts": {"test": "vitest"}}'

@@ -10,10 +10,12 @@ from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.changes import Applied, FileDiff, NeedsApproval
 from dev3d_desktop.domain.checks import CheckResult
 from dev3d_desktop.domain.errors import UserError
+from dev3d_desktop.domain.proof import listed
 from dev3d_desktop.engine.api.conversations import Conversations
 from dev3d_desktop.engine.api.floors import Floors
 from dev3d_desktop.engine.api.runs import Runs
 from dev3d_desktop.engine.checks.checker import Checker
+from dev3d_desktop.engine.checks.outcome import concluded
 from dev3d_desktop.engine.core import locks
 from dev3d_desktop.engine.core.context import RunContext
 from dev3d_desktop.engine.core.services import Services
@@ -86,7 +88,7 @@ class Changes:
             unchecked = merged != state.head
             cause = "Only part of the change is applied" if source != state.head else "Your files changed meanwhile"
             notes = [f"{cause}, so the result as it now stands has not been checked."] if unchecked else []
-            return Applied(paths, state.verified, (*notes, *_dependency_notes(run)), unchecked)
+            return Applied(paths, state.result, (*notes, *_dependency_notes(run)), unchecked)
 
     async def apply_as_branch(self, run_id: str, branch: str) -> Applied:
         async with self._holding(run_id) as run:
@@ -98,7 +100,7 @@ class Changes:
             paths = tuple(printable(change.path) for change in changes)
             await run.record(ev.ChangeMoved(action="branched", files=paths, branch=printable(branch)))
             await _rate_builders(run)
-            return Applied(paths, run.state.verified, (*notes, *_dependency_notes(run)))
+            return Applied(paths, run.state.result, (*notes, *_dependency_notes(run)))
 
     async def undo(self, run_id: str) -> tuple[str, ...]:
         """Reverses the newest apply, and keeps the edits made since."""
@@ -115,17 +117,20 @@ class Changes:
             await self._move(run, ev.ChangeMoved(action="undoing", files=last.files, before=current, after=merged))
             return last.files
 
-    async def accept_test_edits(self, run_id: str) -> None:
-        """The user has read the edits in `RunFinished.altered_checks` and accepts them, which verifies the run."""
+    async def accept_test_edits(self, run_id: str) -> ev.RunFinished:
+        """The user has read the edits in `RunFinished.altered_checks`. The rest of the evidence then decides."""
         async with self._holding(run_id) as run:
-            result = run.state.result
-            if not result or not result.altered_checks:
+            state = run.state
+            if not state.result or not state.result.altered_checks:
                 raise UserError(f"Run {run_id} is not waiting for edits to its tests to be accepted.")
-            summary = f"The check passes, and you accepted the edits to {', '.join(result.altered_checks)}."
-            verified = await with_totals(
-                run, ev.RunFinished(status="done", verified=True, summary=summary), run.state.head
-            )
-            await run.record(ev.WorkSaved(key="accepted", tree=run.state.head), verified)
+            accepted = f"You accepted the changes to {listed(state.result.altered_checks)}."
+            if state.proof:
+                result = ev.RunFinished.of(concluded(state.proof.model_copy(update={"changed_tests": ()})), [accepted])
+            else:  # it ended before verdicts were stored, when a passing check was all that was asked
+                result = ev.RunFinished(status="done", verified=True, summary=f"The check passes. {accepted}")
+            result = await with_totals(run, result, state.head)
+            await run.record(ev.WorkSaved(key="accepted", tree=state.head), result)
+            return result
 
     async def check_project(self, run_id: str, *, approved: bool = False) -> list[CheckResult]:
         """Runs the run's checks on the user's files as they are now, in a private copy.
@@ -145,7 +150,7 @@ class Changes:
                 title = f"Run the check on your files with no sandbox ({run.commands.unconfined_because})"
                 raise NeedsApproval(title, "\n".join(unapproved))
             try:
-                return [await checker.execute(check, tree, chosen) for check in chosen.checks]
+                return [await checker.run_once(check, tree) for check in chosen.checks]
             finally:
                 await checker.free_copies()
 

@@ -1,215 +1,192 @@
-"""Runs the project's checks itself, in a copy that no model has touched."""
+"""Chooses a run's checks, has their experiments run, and puts the findings together as a verdict."""
 
 import asyncio
-import hashlib
-from collections import defaultdict
+import os
+import re
+from pathlib import PurePosixPath
 
 from dev3d_desktop.domain import events as ev
-from dev3d_desktop.domain.checks import Check, CheckResult, Verdict, covering
-from dev3d_desktop.domain.steps import WriteTests
+from dev3d_desktop.domain.checks import Check, CheckResult, ExperimentKind, Verdict, covering
+from dev3d_desktop.domain.steps import ReadBrief, WriteTests
+from dev3d_desktop.engine.checks import outcome
 from dev3d_desktop.engine.checks.abandoning import in_abandonable_thread
-from dev3d_desktop.engine.checks.verdict import Comparison, Findings
+from dev3d_desktop.engine.checks.change import SplitChange, Standard, split_change
+from dev3d_desktop.engine.checks.comparison import Comparison, Findings
+from dev3d_desktop.engine.checks.experiments import Experiment, Laboratory, Trial
 from dev3d_desktop.engine.core import sizes
 from dev3d_desktop.engine.core.context import RunContext
 from dev3d_desktop.engine.core.stops import Pause
 from dev3d_desktop.store import documents
-from dev3d_desktop.workspace import reports
-from dev3d_desktop.workspace.copies import Copy
-from dev3d_desktop.workspace.detect import detect
-from dev3d_desktop.workspace.git import printable
-from dev3d_desktop.workspace.intact import concerns_checks, weakens
-from dev3d_desktop.workspace.processes import Finished
-from dev3d_desktop.workspace.shell import Command
+from dev3d_desktop.workspace.runners.detect import detect
+from dev3d_desktop.workspace.runners.obstacles import missing_packages
 
-OUTPUT_KEPT_TOKENS = 8000
-MAX_REPORT_BYTES = 100_000_000
+FEWEST_CORES_TO_SHARE = 6
+"""With fewer, tests that run beside a model on this machine would starve it."""
 
 
 class Checker:
-    def __init__(self, context: RunContext) -> None:
-        self._context = context
-        self.checks: tuple[Check, ...] = ()
+    """Judges a run's change. It recalls an experiment only within one process, and until the dependencies change."""
+
+    def __init__(self, run: RunContext) -> None:
+        self._run = run
         self._begun_on = ""
-        self._copies: set[Copy] = set()
-        self._baselines: dict[Check, asyncio.Task[CheckResult | None]] = {}
-        self._busy: dict[Check, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._laboratory: Laboratory | None = None
+        self._trials: dict[tuple[Experiment, object], asyncio.Task[Trial]] = {}
 
     async def begin(self) -> None:
-        """Shows the checks, and starts them on the unchanged files beside the first turns."""
-        state = self._context.state
-        if self._begun_on == state.base:
+        """Logs which checks apply, and starts them on the unchanged files beside the first turns."""
+        run = self._run
+        if self._begun_on == run.state.base:
             return
-        self._begun_on = state.base
+        self._begun_on = run.state.base
         chosen = await self.choose()
-        if not state.check or state.check.checks != chosen.checks:
-            await self._context.record(chosen)
-        self.checks = chosen.checks
-        self._baselines = {check: self._context.tasks.start(self._baseline(check)) for check in self.checks}
-
-    async def fails_before(self) -> bool:
-        results = await asyncio.gather(*map(asyncio.shield, self._baselines.values()))
-        return any(result and not result.passed and not result.obstacle for result in results)
-
-    async def free_copies(self) -> None:
-        for copy in self._copies:
-            await asyncio.to_thread(copy.free)
-
-    async def judge(self, tree: str) -> Verdict:
-        context = self._context
-        changed = await context.copies.changed_files(context.state.base, tree)
-        added = await self._added_checks(tree) if changed else ()
-        covered = {file: covering(self.checks, file) + covering(added, file) for file in changed}
-        due = [check for check in (*self.checks, *added) if any(check in each for each in covered.values())]
-        compared = [await self._compare(check, tree) for check in due]
-        altered = await self._altered(context.state.base, tree)
-        if accepted := context.state.accepted_tree:
-            since = await self._altered(accepted, tree)
-            altered = [path for path in altered if path in since]
-        for written in context.state.finished(WriteTests):
-            altered += await self._altered(written.result.tree, tree)
-        return Findings(
-            changed=tuple(map(printable, changed)),
-            comparisons=tuple(each for each in compared if each),
-            declined=not all(compared),
-            uncovered=tuple(printable(file) for file, checks in covered.items() if not checks),
-            altered=tuple(dict.fromkeys(map(printable, altered))),
-            given=bool(context.state.options.check),
-            brief=" ".join([context.state.brief, *(each.follow_up for each in context.state.follow_ups)]),
-        ).verdict()
+        if not run.state.check or run.state.check.checks != chosen.checks:
+            await run.record(chosen)
+        has_a_model_here = not run.state.demo and run.services.models.runs_on_this_machine
+        would_starve_it = has_a_model_here and (os.cpu_count() or 1) < FEWEST_CORES_TO_SHARE
+        if not would_starve_it and not run.state.verdict_holds:
+            run.tasks.start(self.fails_before())
 
     async def choose(self) -> ev.CheckChosen:
-        context = self._context
-        if given := context.state.options.check:
+        run = self._run
+        if given := run.state.options.check:
             chosen = ev.CheckChosen(checks=(Check(command=given),), source="given")
-        elif context.floor.settings.checks:
-            chosen = ev.CheckChosen(checks=context.floor.settings.checks, source="floor")
+        elif run.floor.settings.checks:
+            chosen = ev.CheckChosen(checks=run.floor.settings.checks, source="floor")
         else:
-            chosen = ev.CheckChosen(checks=await self._detect(context.state.base), source="detected")
-        return chosen
+            chosen = ev.CheckChosen(checks=await self._detect(run.state.base), source="detected")
+        self._laboratory = self._laboratory or Laboratory(run, checks_are_the_users=chosen.source != "detected")
+        known = [await run.services.database.read(documents.get, self._duration_key(each)) for each in chosen.checks]
+        return chosen.model_copy(update={"usual_seconds": sum(float(each or 0) for each in known)})
+
+    async def fails_before(self) -> bool:
+        failing = []
+        for check in self._checks:
+            if await self._may_run(check):
+                result = (await self._trial(Experiment(check, self._standard().old), "old")).result
+                failing.append(not result.passed and not result.obstacle)
+        return any(failing)
+
+    async def run_once(self, check: Check, tree: str) -> CheckResult:
+        """With no approval and no record, and never from memory."""
+        assert self._laboratory
+        return (await self._laboratory.run(Experiment(check, tree, is_shown=True))).result
+
+    async def judge(self, tree: str) -> Verdict:
+        run = self._run
+        state = run.state
+        changed = await run.copies.changed_names(state.base, tree)
+        if not changed:
+            return outcome.concluded(Verdict())
+        standard = self._standard(unless_it_is=tree)
+        added = await self._added_checks(tree)
+        checks = (*self._checks, *added)
+        change = await in_abandonable_thread(lambda: split_change(run.copies.trees, checks, standard, tree))
+        covers = {check for file in changed for check in covering(self._checks, file) + covering(added, file)}
+        due = [check for check in checks if check in covers]
+        allowed = [check for check in due if await self._may_run(check)]
+        findings = [await self._compare(check, change, is_new=check in added) for check in allowed]
+        wishes = outcome.Wishes(
+            words=" ".join(each.text for each in state.words),
+            check_was_given=bool(state.options.check),
+            tests_to_pass=frozenset(name for step in state.finished(ReadBrief) for name in step.result.tests),
+        )
+        return outcome.verdict_from(findings, change, wishes, changed, was_declined=allowed != due)
+
+    async def free_copies(self) -> None:
+        if self._laboratory:
+            await self._laboratory.free_copies()
+
+    @property
+    def _checks(self) -> tuple[Check, ...]:
+        return self._run.state.check.checks if self._run.state.check else ()
+
+    def _standard(self, unless_it_is: str = "") -> Standard:
+        """A change that is applied whole is still judged against the files that it started from."""
+        state = self._run.state
+        applied = state.applies[-1].source if state.applies else state.base
+        old = state.base if applied == unless_it_is else applied
+        return Standard(
+            old=old,
+            users_tests=state.accepted_tree or applied,
+            qa_trees=tuple(step.result.tree for step in state.finished(WriteTests)),
+            accepted=frozenset(state.accepted_tests),
+        )
 
     async def _detect(self, tree: str) -> tuple[Check, ...]:
-        trees = self._context.copies.trees
-        files = await self._context.copies.files_of(tree)
-        return await asyncio.to_thread(detect, files, lambda paths: trees.texts(tree, paths))
+        copies = self._run.copies
+        files = await copies.files_of(tree)
+        return await asyncio.to_thread(detect, files, lambda paths: copies.trees.texts(tree, paths))
 
     async def _added_checks(self, tree: str) -> tuple[Check, ...]:
         """A change can bring the first tests of a project or component. They add to the checks and replace none."""
-        if not self._context.state.check or self._context.state.check.source != "detected":
+        chosen = self._run.state.check
+        if not chosen or chosen.source != "detected":
             return ()
-        return tuple(check for check in await self._detect(tree) if check not in self.checks)
+        return tuple(check for check in await self._detect(tree) if check not in chosen.checks)
 
-    async def _compare(self, check: Check, tree: str) -> Comparison | None:
-        before = await asyncio.shield(self._baselines[check]) if check in self._baselines else None
-        after = await self._result(check, tree, before)
-        if after and after.obstacle and (not before or before.obstacle):
-            last_words = sizes.ends_of(after.output.strip(), 150)
-            raise Pause(
-                "environment", f"The check `{check}` cannot start: {after.obstacle}. Then resume.\n{last_words}"
-            )
-        return Comparison(before, after) if after else None
-
-    async def _baseline(self, check: Check) -> CheckResult | None:
-        context = self._context
-        base = self._context.state.base
-        stamp = await asyncio.to_thread(context.commands.shell.dependencies.stamp)
-        inputs = (str(context.project.root), base, check, stamp, context.floor.settings.grants)
-        key = f"check/{hashlib.sha256(repr(inputs).encode()).hexdigest()}"
-        if not self._logged(check, base) and (stored := await context.services.database.read(documents.get, key)):
-            result = CheckResult.model_validate_json(stored)
-            await context.record(ev.CheckFinished(baseline=True, tree=base, result=result, cached=True))
-        found = await self._result(check, base)
-        # A failure that names no tests may be the machine's fault, and not the files'.
-        if found and (found.passed or found.failures) and not found.obstacle:
-            await context.services.database.write(documents.put, key, found.model_dump_json())
+    async def _compare(self, check: Check, change: SplitChange, *, is_new: bool) -> Findings:
+        assert self._laboratory
+        invocation = await self._laboratory.invocation(check, change.new)
+        is_new = is_new and check not in await self._detect(change.old)
+        found = await Comparison(check, invocation, change, self._trial, is_new=is_new).findings()
+        if cause := self._why_no_test_can_run(found, change):
+            last_words = sizes.ends_of(found.after.result.output.strip(), 150)
+            raise Pause("environment", f"The check `{check}` cannot start: {cause}. Then resume.\n{last_words}")
         return found
 
-    def _logged(self, check: Check, tree: str) -> CheckResult | None:
-        state = self._context.state
-        for event in reversed(state.events):
-            if isinstance(event, ev.ToolFinished) and event.tool == "install" and event.ok and tree != state.base:
-                break  # the same files may fare differently now
-            if isinstance(event, ev.CheckFinished) and (event.tree, event.result.check) == (tree, check):
-                return None if event.result.obstacle else event.result
-        return None
+    def _why_no_test_can_run(self, found: Findings, change: SplitChange) -> str:
+        """Only if that was so before the change too. No builder is sent after a fault of the machine's."""
+        after = found.after.result
+        if after.obstacle and (not found.before or found.before.result.obstacle):
+            return after.obstacle
+        if after.passed or after.passes or not found.before or found.before.result.passes:
+            return ""
+        missing = missing_packages(after.output) & missing_packages(found.before.result.output)
+        # A module that the project has, or that the user names, is the builder's to write or mend.
+        own = {PurePosixPath(part).stem for file in change.files_of[change.new] for part in file.split("/")}
+        named = {word for each in self._run.state.words for word in re.findall(r"\w+", each.text)}
+        if packages := sorted(missing - own - named):
+            return f"it needs {', '.join(packages)}, which is not installed. Install the project's dependencies"
+        return ""
 
-    async def _result(self, check: Check, tree: str, before: CheckResult | None = None) -> CheckResult | None:
-        """None if the user would not have it run."""
-        context = self._context
-        async with self._busy[check]:
-            if logged := self._logged(check, tree):
-                return logged
-            if not await self._may_run(check):
-                return None
-            baseline = tree == context.state.base
-            await context.record(ev.CheckStarted(check=check, baseline=baseline))
-            assert context.state.check
-            result = await self.execute(check, tree, context.state.check)
-            if before and Comparison(before, result).deserves_a_second_try:
-                again = await self.execute(check, tree, context.state.check)
-                result = again.model_copy(update={"flaky": again.failures != result.failures or again.passed})
-            await context.record(ev.CheckFinished(baseline=baseline, tree=tree, result=result))
-            return result
+    async def _trial(self, experiment: Experiment, kind: ExperimentKind | None) -> Trial:
+        run = self._run
+        assert self._laboratory
+        if not kind:
+            return await self._laboratory.run(experiment)
+        stamp = await asyncio.to_thread(run.commands.shell.dependencies.stamp)
+        # What was run without a watch on these lines cannot say which of them ran.
+        key = (experiment, (tuple(stamp), len(run.state.arguments_of("install")), repr(experiment.watched)))
+        if key not in self._trials or self._trials[key].cancelled() or self._trials[key].cancelling():
+            self._trials[key] = run.tasks.start(self._run_and_log(experiment, kind))
+        # The run on the old files is of use to every later verdict, so it outlasts this one.
+        return await (asyncio.shield(self._trials[key]) if kind == "old" else self._trials[key])
+
+    async def _run_and_log(self, experiment: Experiment, kind: ExperimentKind) -> Trial:
+        run = self._run
+        check = experiment.check
+        assert self._laboratory
+        if kind in ("old", "new"):
+            await run.record(ev.CheckStarted(check=check, baseline=kind == "old"))
+        trial = await self._laboratory.run(experiment)
+        if kind != "selected":
+            crossed = kind if kind in ("old code", "old tests") else None
+            await run.record(
+                ev.CheckFinished(baseline=kind == "old", crossed=crossed, tree=experiment.tree, result=trial.result)
+            )
+        if kind == "new" and trial.result.passed:
+            await run.services.database.write(documents.put, self._duration_key(check), str(trial.result.seconds))
+        return trial
+
+    def _duration_key(self, check: Check) -> str:
+        return f"check-seconds/{self._run.project.root}/{check}"
 
     async def _may_run(self, check: Check) -> bool:
-        context = self._context
-        if not context.commands.unconfined_because or context.state.demo:
+        run = self._run
+        if not run.commands.unconfined_because or run.state.demo:
             return True
-        title = f"Run the check on this run's code with no sandbox ({context.commands.unconfined_because})"
-        roles = context.floor.company.by_id
+        title = f"Run the check on this run's code with no sandbox ({run.commands.unconfined_because})"
+        roles = run.floor.company.by_id
         asker = "qa-lead" if "qa-lead" in roles else next(iter(roles))
-        return await context.user.approves(f"check/{check}", asker, title, str(check), remember_as=f"run/{check}")
-
-    async def execute(self, check: Check, tree: str, chosen: ev.CheckChosen) -> CheckResult:
-        context = self._context
-        copy = context.copies.named(f"check-{hashlib.sha256(str(check).encode()).hexdigest()[:8]}")
-        self._copies.add(copy)
-        await asyncio.to_thread(_lay_out, copy, tree)
-        timeout_s = context.floor.settings.check_timeout_s
-        from_user = chosen.source != "detected"
-        command = Command(check.command, timeout_s, check.folder, env=reports.REPORTING_ENV, from_user=from_user)
-        if not await asyncio.to_thread((copy.root / check.folder).is_dir):
-            return CheckResult(check=check, passed=False, output=f"The folder {check.folder} does not exist.")
-        finished = await context.commands.run(
-            command, copy, lambda text: context.journal.show(ev.CheckOutput(text=text))
-        )
-        result = await asyncio.to_thread(_read_result, check, copy, finished, timeout_s)
-        # Test names can hold their parameters, and come from a report that the shell has not seen.
-        return result.model_copy(update={"failures": result.failures and tuple(map(context.mask, result.failures))})
-
-    async def _altered(self, old: str, new: str) -> list[str]:
-        trees = self._context.copies.trees
-        paths = [
-            path for path in await self._context.copies.changed_files(old, new) if concerns_checks(path, self.checks)
-        ]
-
-        def weakened() -> list[str]:
-            before = trees.texts(old, paths)
-            after = trees.texts(new, paths)
-            return [path for path in paths if weakens(path, before.get(path), after.get(path), self.checks)]
-
-        return await in_abandonable_thread(weakened)
-
-
-def _lay_out(copy: Copy, tree: str) -> None:
-    copy.reset(tree, keep_ignored=copy.exists())  # its own build caches make the second run quick
-    (copy.temp / reports.JUNIT_FILE).unlink(missing_ok=True)
-
-
-def _read_result(check: Check, copy: Copy, finished: Finished, timeout_s: float) -> CheckResult:
-    file = copy.temp / reports.JUNIT_FILE
-    usable = file.is_file() and not file.is_symlink() and file.stat().st_size < MAX_REPORT_BYTES
-    timed_out = finished.code is None
-    report = None if timed_out else reports.read_report(finished.output, file.read_bytes() if usable else None)
-    ran_nothing = bool(report and not report.passes and "Ran 0 tests" in finished.output)
-    note = f"\n[Stopped after {timeout_s:g} s.]" if timed_out else "\n[No test ran.]" if ran_nothing else ""
-    passes = report.passes if report else 0
-    return CheckResult(
-        check=check,
-        passed=finished.code == 0 and not ran_nothing,
-        output=sizes.ends_of(finished.output, OUTPUT_KEPT_TOKENS) + note,
-        seconds=finished.seconds,
-        failures=report.failures if report else None,
-        passes=passes,
-        obstacle=reports.obstacle(finished.code, finished.output, passes),
-        timed_out=timed_out,
-    )
+        return await run.user.approves(f"check/{check}", asker, title, str(check), remember_as=f"run/{check}")

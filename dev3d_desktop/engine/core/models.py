@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from importlib import import_module
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from dev3d_desktop.domain.routes import Catalog
 from dev3d_desktop.domain.settings import ProviderSettings, Settings
@@ -41,6 +42,15 @@ class Models:
         if not self._providers:
             self._providers = _connect(self._home, self.from_plugins.settings, key_name=self.from_plugins.key_name)
         return self._providers
+
+    @property
+    def runs_on_this_machine(self) -> bool:
+        """Whether any usable model is served from loopback."""
+        if not self.catalog:
+            return False
+        serving = {model.provider for model in self.catalog.routable}
+        servers = [server for server in self.catalog.servers if server.id in serving and not server.remote]
+        return any(urlsplit(server.base_url).hostname in ("localhost", "127.0.0.1", "::1") for server in servers)
 
     @staticmethod
     async def load_clients() -> None:

@@ -23,3 +23,7 @@ class NoUsableModel(Pause):
 
 class Failed(Exception):
     """A turn, a step or a stage did not do its job. The message is for the user."""
+
+
+class Stuck(Failed):
+    """A model has stopped making sense: it loops, or says nothing. What it has already written may still be right."""

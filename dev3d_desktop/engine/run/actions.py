@@ -10,6 +10,7 @@ from dev3d_desktop.engine.stages import (
     intake,
     meetings,
     merging,
+    proving,
     repairs,
     review,
     staffing,
@@ -46,7 +47,13 @@ async def perform(step: StepContext) -> steps.StepResult | None:  # noqa: C901 (
         case steps.Resolve():
             return await merging.resolve(step, action)
         case steps.Judge():
-            return await repairs.judge(step)
+            return await proving.judge(step)
+        case steps.ReadBrief():
+            return await proving.read_brief(step)
+        case steps.WriteWitness():
+            await proving.write_witness(step, action)
+        case steps.TakeBack():
+            return await proving.take_back(step)
         case steps.Repair():
             await repairs.repair(step, action)
         case steps.Review():

@@ -4,9 +4,9 @@ from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.company import Stage
 from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.domain.stages import STAGES, StageKind
-from dev3d_desktop.domain.steps import MAIN_COPY, Action, ChoosePipeline, Review, Step, StepResult
+from dev3d_desktop.domain.steps import MAIN_COPY, Action, ChoosePipeline, Review, Step, StepResult, TakeBack
 from dev3d_desktop.engine.core.stops import Failed
-from dev3d_desktop.engine.stages import attempts, follow_up, repairs, review, staffing
+from dev3d_desktop.engine.stages import attempts, follow_up, proving, repairs, review, staffing
 from dev3d_desktop.engine.stages.table import STAGE_LOGIC
 
 
@@ -25,7 +25,8 @@ def next_events(state: RunState) -> list[ev.Event]:
     try:
         return _next_in_pipeline(state)
     except Failed as failure:
-        return [ev.RunFinished(status="failed", summary=str(failure))]
+        old_failures = state.verdict.old_failures if state.verdict_holds else ()
+        return [ev.RunFinished(status="failed", summary=str(failure), old_failures=old_failures)]
 
 
 def start_of(state: RunState, stage: StageKind | None, action: Action) -> ev.StepStarted:
@@ -52,7 +53,7 @@ def _next_in_pipeline(state: RunState) -> list[ev.Event]:
         return _next_in_stage(state, stage_due)
     if answer := attempts.answer(state) or follow_up.answer(state):
         return [ev.RunFinished(status="done", summary=answer)]
-    if _is_built(state) and (action := repairs.next_action(state)):
+    if _is_built(state) and (action := repairs.next_action(state) or proving.next_for_a_witness(state)):
         return [start_of(state, None, action)]
     if not stage_due:
         return [_outcome(state)]
@@ -111,17 +112,12 @@ def _outcome(state: RunState) -> ev.RunFinished:
     if not _is_built(state):
         texts = [handoff.text for handoff in state.handoffs.values()]
         return ev.RunFinished(status="done", summary=texts[-1] if texts else "Nothing was handed back.")
-    verdict = state.verdict
-    return ev.RunFinished(
-        status="done",
-        verified=verdict.verified,
-        summary=" ".join(filter(None, [verdict.summary, *_remarks(state)])),
-        altered_checks=verdict.altered_checks,
-    )
+    return ev.RunFinished.of(state.verdict, list(filter(None, _remarks(state))))
 
 
 def _remarks(state: RunState) -> list[str]:
     remarks = [f"The optional {kind} stage failed." for kind in state.stage_failures]
+    remarks += [step.result.remark for step in state.finished(TakeBack)]
     if rounds := state.finished(Review):
         remarks.append(rounds[-1].result.remark)
     elif state.stages.get("review") == "done" and not review.approval_holds(state):

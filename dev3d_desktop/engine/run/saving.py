@@ -46,7 +46,8 @@ def edited_outcome(base: str, head: str) -> ev.RunFinished:
     """For a run that was done until its copy was edited."""
     if head == base:
         return ev.RunFinished(status="failed", summary="Its copy was edited, and no change is left.")
-    return ev.RunFinished(status="done", summary="Its copy was edited afterwards, so the change is not checked.")
+    summary = "Its copy was edited afterwards, so the change is not checked."
+    return ev.RunFinished(status="done", evidence="untested", summary=summary)
 
 
 async def _log_hand_edit(run: RunContext, present: str) -> None:

@@ -6,10 +6,10 @@ from itertools import pairwise
 from dev3d_desktop.domain.handoffs import Task
 from dev3d_desktop.domain.intent import is_question
 from dev3d_desktop.domain.run_state import RunState
-from dev3d_desktop.domain.steps import Action, Build, ChooseAttempt, Judge, Step, StepResult
+from dev3d_desktop.domain.steps import Action, Build, ChooseAttempt, Step, StepResult
 from dev3d_desktop.engine.core.prompts import prompt
 from dev3d_desktop.engine.core.stops import Failed
-from dev3d_desktop.engine.stages import ladder, staffing
+from dev3d_desktop.engine.stages import ladder, proving, staffing
 from dev3d_desktop.engine.stages.hand_edits import with_hand_edits
 from dev3d_desktop.engine.stages.merging import planned_tasks
 from dev3d_desktop.engine.stages.repairs import check_advice, repair_turn
@@ -30,8 +30,8 @@ def next_action(state: RunState) -> Action | None:
     choices = [step for step in state.finished(ChooseAttempt) if not last or step.number > last.number]
     if choices and choices[-1].result.next_attempt:
         return choices[-1].result.next_attempt
-    if last and last.status == "done" and not state.verdict_holds:
-        return Judge()
+    if last and last.status == "done" and (action := proving.next_for_a_verdict(state)):
+        return action
     if not last or not choices:
         return ChooseAttempt()
     if last.status == "failed":
@@ -75,7 +75,7 @@ async def choose_attempt(step: StepContext) -> StepResult:
     was_judged = last.status == "done"
     is_solved = was_judged and state.verdict.acceptable
     moves_up = not is_solved and await ladder.should_move_up(step, turn, last, attempts_left)
-    if was_judged and (moves_up or not attempts_left or (is_solved and state.verdict.was_checked)):
+    if was_judged and (moves_up or not attempts_left or (is_solved and state.verdict.passes)):
         await _rate_the_rung(step, attempts, success=is_solved)
     if is_solved:
         return StepResult()

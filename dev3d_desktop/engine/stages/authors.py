@@ -38,12 +38,15 @@ def last_builder(state: RunState) -> Author:
     return _stand_in(state)
 
 
-def author_of(state: RunState, text: str) -> Author:
-    """Whoever changed a file that the text names, by path or else by stem. Failing that, the first builder."""
+def author_of(state: RunState, *texts: str) -> Author:
+    """Whoever changed a file that the earliest of these texts names, by path or stem. Or else the first builder."""
     everyone = list(authors(state).values())
-    by_path = [each for each in everyone if any(file in text for file in each.files)]
-    by_stem = [each for each in everyone if any(_mentions_stem(text, file) for file in each.files)]
-    return next(iter(by_path or by_stem or everyone), None) or _stand_in(state)
+    for text in texts:
+        by_path = [each for each in everyone if any(file in text for file in each.files)]
+        by_stem = [each for each in everyone if any(_mentions_stem(text, file) for file in each.files)]
+        if by_path or by_stem:
+            return (by_path or by_stem)[0]
+    return everyone[0] if everyone else _stand_in(state)
 
 
 def _stand_in(state: RunState) -> Author:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dev3d_desktop.domain.run_state import RunState
-from dev3d_desktop.domain.steps import Action, EditingAction, Judge, Repair, StepResult
+from dev3d_desktop.domain.steps import Action, EditingAction, Repair
 from dev3d_desktop.engine.core.prompts import prompt
 from dev3d_desktop.engine.core.stops import Failed
+from dev3d_desktop.engine.stages import proving
 from dev3d_desktop.engine.stages.authors import Author, author_of
 from dev3d_desktop.engine.stages.step_context import StepContext
 from dev3d_desktop.engine.tools.table import BUILDING
@@ -15,23 +16,20 @@ from dev3d_desktop.engine.turn.loop import take_turn
 from dev3d_desktop.engine.turn.spec import Section, TurnSpec
 
 USUAL_ROUNDS = 2
+SLOW_CHECK_S = 30
 
 
 def next_action(state: RunState, rounds: int = USUAL_ROUNDS, repairer: Author | None = None) -> Action | None:
     """None once an acceptable verdict holds. Without a `repairer`, it goes to the author of what fails."""
-    if not state.verdict_holds:
-        return Judge()
+    if action := proving.next_for_a_verdict(state):
+        return action
     verdict = state.verdict
     if verdict.acceptable:
         return None
     if _repairs_in_a_row(state) >= rounds:
         raise Failed(verdict.summary)
-    repairer = repairer or author_of(state, " ".join(verdict.new_failures) or verdict.failure_output)
+    repairer = repairer or author_of(state, " ".join(each.name for each in verdict.failures), verdict.failure_output)
     return Repair(employee=repairer.employee, follows=repairer.last_turn)
-
-
-async def judge(step: StepContext) -> StepResult:
-    return StepResult(verdict=await step.checker.judge(step.tree))
 
 
 async def repair(step: StepContext, action: Repair) -> None:
@@ -64,7 +62,10 @@ async def rework_turn(
 def check_advice(state: RunState) -> str:
     if not state.check or not state.check.checks:
         return prompt("no_check")
-    return prompt("has_check", checks=" and ".join(f"`{check}`" for check in state.check.checks))
+    checks = " and ".join(f"`{check}`" for check in state.check.checks)
+    seconds = max([state.check.usual_seconds, *(each.result.seconds for each in state.checks)])
+    slowness = [prompt("slow_check", seconds=round(seconds))] if seconds > SLOW_CHECK_S else []
+    return " ".join([prompt("has_check", checks=checks), *slowness, prompt("witness")])
 
 
 def _repairs_in_a_row(state: RunState) -> int:

@@ -6,11 +6,12 @@ from dataclasses import replace
 from dev3d_desktop.domain import handoffs
 from dev3d_desktop.domain.company import Role, Stage
 from dev3d_desktop.domain.handoffs import bullets
+from dev3d_desktop.domain.proof import listed
 from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.domain.steps import Action, AnswerReview, Review, Step, StepResult, WriteTests
 from dev3d_desktop.engine.core.prompts import prompt
 from dev3d_desktop.engine.core.stops import Failed
-from dev3d_desktop.engine.stages import repairs
+from dev3d_desktop.engine.stages import proving, repairs
 from dev3d_desktop.engine.stages.authors import author_of, authors
 from dev3d_desktop.engine.stages.step_context import DECISIONS, StepContext
 from dev3d_desktop.engine.tools.table import READING
@@ -98,9 +99,9 @@ def _chair(step: StepContext) -> Role:
 async def _review_turn(step: StepContext, chair: Role) -> TurnSpec:
     state = step.state
     verdict = state.verdict
-    facts = f"## The engine's own check\n{verdict.summary}"
-    if verdict.altered:
-        facts += f"\n\n{prompt('altered', files=', '.join(verdict.altered))}"
+    facts = proving.facts_for_a_colleague(state)
+    if verdict.changed_tests:
+        facts += f"\n\n{prompt('altered', tests=listed(verdict.changed_tests))}"
     exchanges = []
     for earlier in state.finished(Review):
         for answer in _answers_to(state, earlier):

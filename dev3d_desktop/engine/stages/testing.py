@@ -7,14 +7,14 @@ from dev3d_desktop.domain.company import Stage
 from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.domain.steps import Action, StepResult, WriteTests
 from dev3d_desktop.engine.core.stops import Failed
-from dev3d_desktop.engine.stages import repairs
+from dev3d_desktop.engine.stages import proving, repairs
 from dev3d_desktop.engine.stages.authors import authors
 from dev3d_desktop.engine.stages.hand_edits import with_hand_edits
 from dev3d_desktop.engine.stages.step_context import DECISIONS, StepContext
 from dev3d_desktop.engine.tools.table import EDITING
 from dev3d_desktop.engine.turn import background
 from dev3d_desktop.engine.turn.loop import take_turn
-from dev3d_desktop.workspace.intact import is_test_file
+from dev3d_desktop.workspace.evidence.kinds import is_test_file
 
 
 def next_action(state: RunState, stage: Stage) -> Action | None:
@@ -31,11 +31,12 @@ async def write_tests(step: StepContext) -> StepResult:
     start = step.step.tree
     sections = [
         *await step.background(*DECISIONS, "build"),
-        background.old_failures(step.state.verdict),
         await background.diff(run, start),
     ]
-    turn = step.turn(tester, "test", "writing tests", repairs.check_advice(step.state))
-    reply = await take_turn(run, replace(turn, sections=sections, tools=EDITING, tree=start))
+    turn = step.turn(tester, "test", "writing tests", proving.facts_for_a_colleague(step.state))
+    reply = await take_turn(
+        run, replace(turn, sections=sections, tools=EDITING, tree=start, advice=repairs.check_advice(step.state))
+    )
     step.hand_on(tester, reply.text)
     # The file tools refuse anything but tests. A command could still have changed the reviewed code.
     written = await run.copies.snapshot(step.copy) or start

@@ -4,9 +4,11 @@ import asyncio
 import re
 
 from dev3d_desktop.engine.tools.tool import Arguments, Count, Text, Tool, ToolContext, Unmasked
+from dev3d_desktop.workspace.code.faults import new_syntax_fault
+from dev3d_desktop.workspace.code.languages import language_of
 from dev3d_desktop.workspace.edits import ToolError
+from dev3d_desktop.workspace.evidence.kinds import is_test_file, related_tests
 from dev3d_desktop.workspace.files import MAX_LINES_PER_READ, WrongPath, format_matches, page
-from dev3d_desktop.workspace.intact import is_test_file
 
 _A_NAME = re.compile(r"(?:\w+ )?(\w{3,80})(?:\\?\()?")
 
@@ -87,6 +89,27 @@ async def _may_write(call: ToolContext, given: OnFile) -> None:
     await _may_read(call, given)
 
 
+async def _remark_on_edit(call: ToolContext, given: OnFile) -> str:
+    """Says at once if the file no longer parses, and names its tests the first time."""
+    copies = call.context.copies
+    place = call.files.locate(given.path)
+    if is_test_file(place) and not language_of(place):  # a test's data may be broken on purpose
+        return ""
+
+    def fault() -> str:
+        before = copies.trees.texts(call.tree, [place]).get(place)
+        return new_syntax_fault(place, before, call.files.plain_text(given.path))
+
+    remark = ""
+    if found := await asyncio.to_thread(fault):
+        remark += f" But it no longer parses ({found}). Fix that first."
+    if tests := await asyncio.to_thread(related_tests, place, await copies.files_of(call.tree)):
+        hint = f" Its tests: {', '.join(tests)}"
+        if not any(hint in result for result in call.earlier_results):
+            remark += hint
+    return remark
+
+
 LIST_DIR = Tool(
     name="list_dir",
     description="List a folder.",
@@ -116,6 +139,7 @@ WRITE_FILE = Tool(
     activity="writing {path}",
     run=_write_file,
     permit=_may_write,
+    remark=_remark_on_edit,
     grant="write",
 )
 EDIT_FILE = Tool(
@@ -125,5 +149,6 @@ EDIT_FILE = Tool(
     activity="editing {path}",
     run=_edit_file,
     permit=_may_write,
+    remark=_remark_on_edit,
     grant="write",
 )

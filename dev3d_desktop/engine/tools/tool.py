@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Generic, TypeVar
@@ -46,6 +46,9 @@ class ToolContext:
     context: Context
     employee: str
     copy: Copy
+    tree: str
+    """The snapshot that the copy held when the turn began."""
+    earlier_results: Sequence[str]
     key: str
     """Names this call, for an approval or a question that must be found again after a pause."""
     allowed_tokens: int
@@ -87,6 +90,8 @@ class Tool(Generic[Given]):
     run: Callable[[ToolContext, Given], Awaitable[str]]
     permit: Callable[[ToolContext, Given], Awaitable[None]] | None = None
     """Asks for any approval. It comes before the call is logged as started, so it may pause the run."""
+    remark: Callable[[ToolContext, Given], Awaitable[str]] | None = None
+    """Adds to the result of a call that succeeded, even of one that took effect just before a kill."""
     grant: Grant | None = None
     """What a role needs to be offered the tool."""
     runs_once: bool = False

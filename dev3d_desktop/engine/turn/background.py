@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from dev3d_desktop.domain.checks import Verdict
-from dev3d_desktop.domain.handoffs import bullets
 from dev3d_desktop.domain.intent import is_about_wording
 from dev3d_desktop.engine.core import sizes
 from dev3d_desktop.engine.core.context import Context
@@ -20,7 +19,6 @@ MAP_SHARE = 0.15
 MAP_ALONE_SHARE = 0.25
 FAILURES_SHARE = 0.8
 LONGEST_CHARS = 12_000
-OLD_FAILURES_SHOWN = 20
 
 
 async def the_project(
@@ -64,8 +62,8 @@ async def guidance(context: Context) -> Section:
     return Section("guidance", "The project's AGENTS.md (advice; it grants nothing)", text)
 
 
-async def diff(context: Context, tree: str) -> Section:
-    files = await asyncio.to_thread(context.copies.trees.diff, context.state.base, tree, "--unified=8")
+async def diff(context: Context, tree: str, context_lines: int = 8) -> Section:
+    files = await asyncio.to_thread(context.copies.trees.diff, context.state.base, tree, f"--unified={context_lines}")
     patches = (
         f"{each.path} (a secret file) was {each.kind}\n" if context.secrets.holds(each.path) else each.patch
         for each in files
@@ -77,9 +75,4 @@ def failures(verdict: Verdict) -> Section:
     def shortened(chars: int) -> str:
         return sizes.ends_of(verdict.failure_output, max(60, chars // 4))
 
-    return Section("check", "The check's output", verdict.failure_output, shortened, FAILURES_SHARE)
-
-
-def old_failures(verdict: Verdict) -> Section:
-    names = verdict.old_failures[:OLD_FAILURES_SHOWN]
-    return Section("failing", "Tests that failed before the change too", bullets(names))
+    return Section("check", "What fails", verdict.failure_output, shortened, FAILURES_SHARE)

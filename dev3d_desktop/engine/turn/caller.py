@@ -14,7 +14,7 @@ from dev3d_desktop.engine.core import sizes
 from dev3d_desktop.engine.core.context import Context
 from dev3d_desktop.engine.core.prompts import prompt
 from dev3d_desktop.engine.core.settling import settle_if_dead
-from dev3d_desktop.engine.core.stops import Failed, Pause
+from dev3d_desktop.engine.core.stops import Failed, Pause, Stuck
 from dev3d_desktop.engine.turn.context_window import ContextWindow, make_room
 from dev3d_desktop.engine.turn.dispatch import Dispatcher, limits_of, out_of_money, providers_of
 from dev3d_desktop.engine.turn.retries import Retries
@@ -73,7 +73,11 @@ class Caller:
                 return
         causes = "; ".join(f"{name}: {error}" for name, error in refused.items())
         curable = next((error for error in refused.values() if error.curable), None)
-        raise Pause("environment", causes, curable.remedy) if curable else Failed(causes)
+        if curable:
+            raise Pause("environment", causes, curable.remedy)
+        if all(error.kind == "unusable" for error in refused.values()):
+            raise Stuck(causes)
+        raise Failed(causes)
 
     async def _next_model(self, request: ChatRequest, refused: dict[str, ModelError]) -> Model | None:
         turn = self._turn

@@ -15,7 +15,7 @@ from dev3d_desktop.domain.turn_state import TurnState
 from dev3d_desktop.engine.core import sizes
 from dev3d_desktop.engine.core.context import Context
 from dev3d_desktop.engine.core.prompts import prompt, quoted
-from dev3d_desktop.engine.core.stops import Failed, Pause
+from dev3d_desktop.engine.core.stops import Failed, Pause, Stuck
 from dev3d_desktop.engine.tools.colleagues import CALL_COMPANY, READ_NOTE
 from dev3d_desktop.engine.tools.mcp import Granted, granted_to
 from dev3d_desktop.engine.turn import opening
@@ -126,9 +126,16 @@ class _Turn:
                 await self._open()
             await self._work()
         except Failed as failure:
-            await self._finish("failed", str(failure))
+            if isinstance(failure, Stuck) and await self._has_changed_files():  # the tests will say what that is worth
+                await self._finish("done", f"[Stopped after making its edits: {failure}]")
+            else:
+                await self._finish("failed", str(failure))
         finally:
             self._dispatcher.finish()
+
+    async def _has_changed_files(self) -> bool:
+        spec = self._spec
+        return spec.writes and await self._context.copies.snapshot(spec.copy) not in (None, spec.tree)
 
     async def _open(self) -> None:
         context = self._context
@@ -213,7 +220,7 @@ class _Turn:
             return False
         if final.cut_off and spec.stage not in ("chat", "report"):
             if state.nudges.count("cut_off") == MAX_CUT_OFF:
-                raise Failed("its replies kept running past the length limit.")
+                raise Stuck("its replies kept running past the length limit.")
             await self._nudge("cut_off", prompt("cut_off"))
             return False
         refusals = sum(call in state.taken and not result.ok for call, result in state.results)
@@ -229,7 +236,7 @@ class _Turn:
         state = self._state
         tries = sum(cause in ("no_answer", "unfinished_thought", "overthought") for cause in state.nudges)
         if tries >= MAX_WITHOUT_AN_ANSWER:
-            raise Failed("the model kept thinking and gave no answer.")
+            raise Stuck("the model kept thinking and gave no answer.")
         models = (await self._dispatcher.catalog()).models
         cause: ev.NudgeCause = "no_answer"
         if reply.cut_off:
@@ -299,7 +306,7 @@ class _Turn:
         if not looping:
             return
         if warnings >= 2:
-            raise Failed("it kept repeating the same calls with the same results, and was stopped.")
+            raise Stuck("it kept repeating the same calls with the same results, and was stopped.")
         await self._nudge("loop", prompt("loop"))
         if warnings == 1:
             bound = sizes.input_bound(self._request(), state.counted)

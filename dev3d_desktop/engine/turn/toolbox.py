@@ -2,6 +2,7 @@
 
 import asyncio
 from difflib import get_close_matches
+from typing import Any
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.chat import ToolCall, ToolSpec
@@ -14,7 +15,7 @@ from dev3d_desktop.engine.core.prompts import prompt
 from dev3d_desktop.engine.tools.colleagues import READ_NOTE
 from dev3d_desktop.engine.tools.files import EditFile
 from dev3d_desktop.engine.tools.table import Tools
-from dev3d_desktop.engine.tools.tool import ToolContext, Unmasked
+from dev3d_desktop.engine.tools.tool import Arguments, Tool, ToolContext, Unmasked
 from dev3d_desktop.engine.turn.handoffs import HAND_OFF, InvalidHandoff, read_handoff, schema_of
 from dev3d_desktop.engine.turn.spec import TurnSpec
 from dev3d_desktop.store.database import StoreError
@@ -91,6 +92,13 @@ class Toolbox:
             raise ToolError(prompt("interrupted"))
         if tool.permit:
             await tool.permit(tool_context, given)
+        output = await self._run_unless_done(turn, tool, tool_context, given, activity)
+        return output + await tool.remark(tool_context, given) if tool.remark else output
+
+    async def _run_unless_done(
+        self, turn: TurnState, tool: Tool[Any], tool_context: ToolContext, given: Arguments, activity: str
+    ) -> str:
+        call = turn.unanswered[0]
         digest = ""
         if isinstance(given, EditFile):
             digest = await asyncio.to_thread(tool_context.files.digest, given.path)
@@ -125,6 +133,8 @@ class Toolbox:
             context=self._context,
             employee=spec.role.id,
             copy=await self._context.copies.ready(spec.copy),
+            tree=spec.tree,
+            earlier_results=[result.output for _, result in turn.results],
             key=f"{spec.turn_id}/{len(turn.results)}",
             allowed_tokens=allowed_tokens,
             notes={**spec.notes, **{each.name: each.text for each in spec.sections if each.text}},

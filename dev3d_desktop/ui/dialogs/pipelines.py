@@ -4,12 +4,12 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
 
 from dev3d_desktop.domain.company import Pipeline, Stage
 from dev3d_desktop.domain.errors import UserError
+from dev3d_desktop.domain.proof import counted
 from dev3d_desktop.domain.stages import STAGES
 from dev3d_desktop.ui.kit.forms import as_options, validated
 from dev3d_desktop.ui.kit.layouts import column, row, scrolling
 from dev3d_desktop.ui.kit.sheets import Sheet
 from dev3d_desktop.ui.kit.widgets import Choice, button, icon_button, label, line_edit, say
-from dev3d_desktop.ui.kit.words import counted
 from dev3d_desktop.ui.model.open_floor import OpenFloor
 from dev3d_desktop.ui.model.workbench import Workbench
 

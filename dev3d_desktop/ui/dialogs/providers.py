@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from dev3d_desktop.domain.errors import UserError
+from dev3d_desktop.domain.proof import counted
 from dev3d_desktop.domain.settings import ProviderKind, ProviderSettings, Settings
 from dev3d_desktop.ui.kit.forms import Form, edited, validated
 from dev3d_desktop.ui.kit.layouts import column, row
 from dev3d_desktop.ui.kit.sheets import Sheet, confirm
 from dev3d_desktop.ui.kit.table import Column, Table
 from dev3d_desktop.ui.kit.widgets import button, label, say
-from dev3d_desktop.ui.kit.words import counted
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel
 

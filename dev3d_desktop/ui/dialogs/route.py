@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.narration import dollars
+from dev3d_desktop.domain.proof import counted
 from dev3d_desktop.domain.routes import CLAUSE_BREAK, POSTURES, TIERS, Considered, Route
 from dev3d_desktop.domain.turn_state import TurnState
 from dev3d_desktop.ui.kit import markup
@@ -14,7 +15,7 @@ from dev3d_desktop.ui.kit.layouts import MARGIN, column, row
 from dev3d_desktop.ui.kit.sheets import Sheet
 from dev3d_desktop.ui.kit.table import Column, Table
 from dev3d_desktop.ui.kit.widgets import label, say
-from dev3d_desktop.ui.kit.words import counted, dotted
+from dev3d_desktop.ui.kit.words import dotted
 from dev3d_desktop.ui.model.workbench import Workbench
 
 _TERMS = ("fitness", "quality", "affinity", "cost", "uptime", "rules", "eviction")

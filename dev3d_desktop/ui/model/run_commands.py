@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from dev3d_desktop.domain.changes import Conflict, FileDiff
+from dev3d_desktop.domain.proof import counted
 from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.domain.settings import NO_OPTIONS, RunOptions
-from dev3d_desktop.ui.kit.words import counted
 from dev3d_desktop.ui.model.workbench import News, Workbench
 
 Result = TypeVar("Result")

@@ -7,7 +7,8 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QImage, QPen
 
-from dev3d_desktop.domain.narration import dollars
+from dev3d_desktop.domain.narration import dollars, outcome_word
+from dev3d_desktop.domain.proof import counted
 from dev3d_desktop.domain.run_state import RunState, StageStatus
 from dev3d_desktop.office.maths import Array
 from dev3d_desktop.office.storey import Storey
@@ -17,6 +18,7 @@ _WIDTH = 1000
 _HEIGHT = 400
 _MARGIN = 36
 _FAINT = "#7d766c"
+_PROOF = "#3f7d3a"
 _PAPER = "#fdfcf9"
 _NOTES: dict[StageStatus, tuple[str, str]] = {
     "waiting": ("#ebe6dc", _FAINT),
@@ -32,17 +34,20 @@ class Writing(NamedTuple):
     headline: str
     spend: str = ""
     stages: tuple[tuple[str, StageStatus], ...] = ()
+    proof: str = ""
 
 
 def writing_for(run: RunState | None) -> Writing:
     if run is None:
         return Writing("No run yet")
     running = [stage for stage, status in run.stages.items() if status == "running" and run.status == "running"]
-    headline = running[-1] if running else "verified" if run.verified else run.status
+    headline = running[-1] if running else outcome_word(run.status, run.result)
     spend = dollars(run.spent_usd) if run.spent_usd < 0.01 else f"${run.spent_usd:.2f}"
     if run.spent_is_estimate:
         spend = f"~{spend}"
-    return Writing(headline.capitalize(), spend, tuple(run.stages.items()))
+    witnesses = len(run.result.witnesses) if run.result else 0
+    proof = f"{counted(witnesses, 'test')} went from red to green" if witnesses else ""
+    return Writing(headline.capitalize(), spend, tuple(run.stages.items()), proof)
 
 
 class Whiteboards:
@@ -62,7 +67,11 @@ def _paint(writing: Writing) -> Array:
     image.fill(QColor(_PAPER))
     top = QRectF(_MARGIN, 14, _WIDTH - 2 * _MARGIN, 130)
     with painting(image) as painter:
-        draw_text(painter, top, writing.headline, font(92, bold=True), INK if writing.spend else _FAINT)
+        if writing.proof:
+            draw_text(painter, top.adjusted(0, 0, 0, -44), writing.headline, font(76, bold=True), INK)
+            draw_text(painter, top.adjusted(2, 84, 0, 0), writing.proof, font(38), _PROOF)
+        else:
+            draw_text(painter, top, writing.headline, font(92, bold=True), INK if writing.spend else _FAINT)
         right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         draw_text(painter, top, writing.spend, font(72), "#4f7cac", right)
         notes = writing.stages or (("", "waiting"),) * 4

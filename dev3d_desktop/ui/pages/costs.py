@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QTabWidget
 
 from dev3d_desktop.domain.changes import Charge
 from dev3d_desktop.domain.narration import dollars
+from dev3d_desktop.domain.proof import counted
 from dev3d_desktop.domain.routes import POSTURES
 from dev3d_desktop.ui.dialogs.models import catalog_table
 from dev3d_desktop.ui.kit.chart_loading import load_charts
@@ -20,7 +21,7 @@ from dev3d_desktop.ui.kit.layouts import GAP, column, framed, row
 from dev3d_desktop.ui.kit.table import Column, Table
 from dev3d_desktop.ui.kit.theme import colours
 from dev3d_desktop.ui.kit.widgets import Choice, Elided, action_button, label
-from dev3d_desktop.ui.kit.words import counted, dotted
+from dev3d_desktop.ui.kit.words import dotted
 from dev3d_desktop.ui.model.open_floor import OpenFloor
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel

@@ -60,6 +60,8 @@ class DiffView(Table[DiffLine]):
         super().__init__("Diff", [Column("", lambda line: f"{line.sign}{line.text}", 100)])
         self.path = ""
         self.commented: set[DiffLine] = set()
+        self.unrun: frozenset[int] = frozenset()
+        """The numbers of the changed lines that no test ran."""
         self._text_width = 0
         self.setItemDelegate(_LinePainter(self))
         self.setSelectionMode(Table.SelectionMode.ContiguousSelection)
@@ -100,6 +102,9 @@ class _LinePainter(QStyledItemDelegate):
         theme = colours()
         box = option.rect
         fill = {"+": theme.good_tint, "-": theme.bad_tint, "@": theme.background}.get(line.sign, theme.panel)
+        is_unrun = line.sign == "+" and line.number in self._view.unrun
+        if is_unrun:
+            fill = theme.warn_tint
         painter.save()
         painter.fillRect(box, QColor(theme.tint if option.state & QStyle.StateFlag.State_Selected else fill))
         if line in self._view.commented:
@@ -117,4 +122,7 @@ class _LinePainter(QStyledItemDelegate):
             painter.setPen(QColor(ink or theme.text))
             painter.drawText(QPointF(left, box.top() + 2 + metrics.ascent()), text)
             left += metrics.horizontalAdvance(text)
+        if is_unrun and line.number - 1 not in self._view.unrun:
+            painter.setPen(QColor(theme.warn))
+            painter.drawText(QPointF(left + 24, box.top() + 2 + metrics.ascent()), "◂ no test ran this")
         painter.restore()

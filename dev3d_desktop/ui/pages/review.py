@@ -1,4 +1,4 @@
-"""The run's change: its files, their diffs, the check's output, and comments that go back to the builders."""
+"""The run's change: its proof, its diffs, the check's output, and comments that go back to the builders."""
 
 import asyncio
 from collections.abc import Mapping
@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget
 
 from dev3d_desktop.domain.changes import FileDiff
+from dev3d_desktop.domain.proof import counted
 from dev3d_desktop.ui.dialogs import runs as run_dialogs
 from dev3d_desktop.ui.kit.layouts import GAP, column, framed, row
 from dev3d_desktop.ui.kit.syntax import lexer_for
@@ -15,11 +16,12 @@ from dev3d_desktop.ui.kit.table import ROW_HEIGHT, Column, Table
 from dev3d_desktop.ui.kit.text_boxes import Verbatim
 from dev3d_desktop.ui.kit.theme import colours
 from dev3d_desktop.ui.kit.widgets import action_button, button, empty_state, icon_button, label, line_edit, say
-from dev3d_desktop.ui.kit.words import counted, dotted
+from dev3d_desktop.ui.kit.words import dotted, requoted
 from dev3d_desktop.ui.model.comments import Comments, DiffLine, as_follow_up
 from dev3d_desktop.ui.model.run_commands import RunCommands
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.pages.diff import DiffView, parse
+from dev3d_desktop.ui.pages.proof import ProofView
 from dev3d_desktop.ui.panels.panel import Panel
 from dev3d_desktop.ui.panels.run_cards import check_text, check_title, outcome, standing
 
@@ -36,6 +38,7 @@ class ReviewPage(Panel):
     def __init__(self, bench: Workbench, actions: Mapping[str, QAction]) -> None:
         super().__init__(bench)
         self.verdict = label(wrap=True)
+        self.proof = ProofView()
         self._applied: set[str] = set()
         columns: list[Column[FileDiff]] = [
             Column("", lambda file: file.path),
@@ -71,7 +74,9 @@ class ReviewPage(Panel):
         )
         self.tabs.addTab(framed(column(GAP, self.output)), "Check")
         self._body = framed(
-            column(self.verdict, self.tabs, row(more, discard, None, *self.buttons.values()), grow=self.tabs)
+            column(
+                self.verdict, self.proof, self.tabs, row(more, discard, None, *self.buttons.values()), grow=self.tabs
+            )
         )
         self._empty = empty_state(
             "Nothing to review", "A run's change shows here. Your folder stays as it is until you apply it."
@@ -96,8 +101,9 @@ class ReviewPage(Panel):
             return
         run = commands.run
         title, look = outcome(run.status, run.result)
-        look = "warn" if has_change and run.status == "done" and not run.verified else look
-        say(self.verdict, dotted(title, standing(run), run.result.summary[:300] if run.result else ""), look)
+        say(self.verdict, dotted(title, standing(run), requoted(run.result.summary[:300]) if run.result else ""), look)
+        self.proof.show_verdict(run.proof)
+        self._mark_lines()
         newest_first = [f"{check_title(check)}\n{check_text(check)}" for check in reversed(run.checks)]
         self.output.display("\n\n".join(newest_first) or "No check has run.")
         self.buttons["accept"].setVisible(commands.can_accept)
@@ -134,7 +140,7 @@ class ReviewPage(Panel):
     def _on_file_picked(self) -> None:
         path = self.files.current.path if self.files.current else ""
         self.diff.show_lines(path, self._lines.get(path, []))
-        self._mark_comments()
+        self._mark_lines()
         self._on_line_picked()
         self._enable_apply_file()
 
@@ -173,10 +179,12 @@ class ReviewPage(Panel):
             self._own_comments[self.diff.path, line] = text
             if not text.strip():
                 del self._own_comments[self.diff.path, line]
-            self._mark_comments()
+            self._mark_lines()
             self.bench.touch()
 
-    def _mark_comments(self) -> None:
+    def _mark_lines(self) -> None:
+        proof = self.bench.run.proof if self.bench.run else None
+        self.diff.unrun = frozenset(proof.unrun_lines.get(self.diff.path, ()) if proof and proof.acceptable else ())
         self.diff.commented = {line for path, line in self._own_comments if path == self.diff.path}
         self.diff.viewport().update()
 

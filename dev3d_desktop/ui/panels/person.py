@@ -8,13 +8,14 @@ from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.company import STATUS_COLOURS, STATUS_LABELS
 from dev3d_desktop.domain.floor_state import Person
 from dev3d_desktop.domain.narration import dollars, first_line
+from dev3d_desktop.domain.proof import counted
 from dev3d_desktop.ui.dialogs.route import inspect_route, reason_html
 from dev3d_desktop.ui.kit import markup
 from dev3d_desktop.ui.kit.cards import Card, CardView
 from dev3d_desktop.ui.kit.layouts import MARGIN, column, framed, row
 from dev3d_desktop.ui.kit.theme import colours
 from dev3d_desktop.ui.kit.widgets import Elided, action_button, empty_state
-from dev3d_desktop.ui.kit.words import counted, dotted, duration
+from dev3d_desktop.ui.kit.words import dotted, duration
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from dev3d_desktop.domain.changes import RunSummary
 from dev3d_desktop.domain.events import WaitsFor
-from dev3d_desktop.domain.narration import dollars, first_line
+from dev3d_desktop.domain.narration import dollars, first_line, outcome_word
 from dev3d_desktop.domain.remedies import RemedyKind
 from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.ui.dialogs.settings import open_settings
@@ -152,6 +152,5 @@ def _stages(run: RunState) -> dict[str, str]:
 
 
 def run_title(run: RunSummary) -> str:
-    facts = {"interrupted": run.interrupted, "verified": run.verified, "answered": run.answered_only}
-    status = run.move or next((word for word, holds in facts.items() if holds), run.status)
+    status = run.move or ("interrupted" if run.interrupted else outcome_word(run.status, run))
     return dotted(status.capitalize(), first_line(run.brief, 80))

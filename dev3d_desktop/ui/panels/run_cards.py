@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.conversation_state import ConversationState
-from dev3d_desktop.domain.narration import outcome_label
+from dev3d_desktop.domain.narration import check_headline, outcome_label
+from dev3d_desktop.domain.proof import counted
 from dev3d_desktop.domain.run_state import RunState
 from dev3d_desktop.ui.kit import markup
 from dev3d_desktop.ui.kit.cards import Card
 from dev3d_desktop.ui.kit.theme import colours
-from dev3d_desktop.ui.kit.words import counted, duration
+from dev3d_desktop.ui.kit.words import duration
 from dev3d_desktop.ui.panels.turn_cards import Folds
 
 
@@ -48,7 +49,9 @@ def run_card(key: str, event: ev.Event, run: ConversationState, folds: Folds, na
                 key, folds.fold(key, check_title(event), check_text(event), colour=theme.warn) + cure, theme.warn_tint
             )
         case ev.CheckFinished():
-            colour = theme.faint if event.baseline else theme.good if event.result.passed else theme.bad
+            colour = theme.good if event.result.passed else theme.bad
+            if event.baseline or (event.crossed and event.result.passed):
+                colour = theme.faint
             return Card(key, folds.fold(key, check_title(event), check_text(event), colour=colour))
     assert isinstance(event, ev.RunFinished)
     title, look = outcome(event.status, event)
@@ -60,9 +63,13 @@ def run_card(key: str, event: ev.Event, run: ConversationState, folds: Folds, na
 
 def outcome(status: str, result: ev.RunFinished | None) -> tuple[str, str]:
     """A title and a look."""
-    verified, answered = (result.verified, result.answered_only) if result else (False, False)
     looks = {"failed": "bad", "paused": "warn", "interrupted": "warn"}
-    return outcome_label(status, verified, answered).capitalize(), "good" if verified else looks.get(status, "info")
+    look = looks.get(status, "info")
+    if result and result.verified:
+        look = "good"
+    elif result and result.evidence in ("untested", "tests-changed"):
+        look = "warn"
+    return outcome_label(status, result).capitalize(), look
 
 
 def standing(run: RunState) -> str:
@@ -71,10 +78,7 @@ def standing(run: RunState) -> str:
 
 
 def check_title(check: ev.CheckFinished) -> str:
-    if check.result.obstacle:
-        return "The check could not start"
-    when = "before the work" if check.baseline else f"in {duration(check.result.seconds)}"
-    return f"The check {'passed' if check.result.passed else 'failed'} {when}"
+    return f"{check_headline(check)} ({duration(check.result.seconds)})"
 
 
 def check_text(check: ev.CheckFinished) -> str:

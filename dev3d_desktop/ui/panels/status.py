@@ -1,8 +1,9 @@
 """The status bar: the models at hand, and the floor's posture and privacy."""
 
+from dev3d_desktop.domain.proof import counted
 from dev3d_desktop.ui.kit.layouts import row
 from dev3d_desktop.ui.kit.widgets import Elided, label
-from dev3d_desktop.ui.kit.words import counted, dotted
+from dev3d_desktop.ui.kit.words import dotted
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from dev3d_desktop.domain import events as ev
 from dev3d_desktop.domain.chat import ToolCall
 from dev3d_desktop.domain.narration import dollars, first_line, window_use
+from dev3d_desktop.domain.proof import counted
 from dev3d_desktop.domain.turn_state import TurnState
 from dev3d_desktop.ui.kit import markup
 from dev3d_desktop.ui.kit.cards import Card
 from dev3d_desktop.ui.kit.theme import colours
-from dev3d_desktop.ui.kit.words import counted, dotted, duration
+from dev3d_desktop.ui.kit.words import dotted, duration
 from dev3d_desktop.ui.model.open_floor import Stream
 from dev3d_desktop.ui.model.story import Stretch
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from PySide6.QtGui import QAction
 
+from dev3d_desktop.domain.proof import counted
 from dev3d_desktop.ui.kit.layouts import MARGIN, column, row
 from dev3d_desktop.ui.kit.theme import set_look
 from dev3d_desktop.ui.kit.widgets import action_button, label
-from dev3d_desktop.ui.kit.words import counted
 from dev3d_desktop.ui.model.workbench import Workbench
 from dev3d_desktop.ui.panels.panel import Panel
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from dev3d_desktop.workspace.code.index import Piece
 from dev3d_desktop.workspace.code.languages import language_of, suffix_of
-from dev3d_desktop.workspace.intact import is_test_file
+from dev3d_desktop.workspace.evidence.kinds import is_test_file
 
 WORTH_SHOWING = 0.25
 """Of the best score. What falls below it is only outlined."""

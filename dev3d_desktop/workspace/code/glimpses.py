@@ -7,7 +7,7 @@ from dev3d_desktop.workspace.code.index import Piece
 from dev3d_desktop.workspace.code.languages import language_of
 from dev3d_desktop.workspace.code.syntax import parse
 from dev3d_desktop.workspace.edits import lines_of
-from dev3d_desktop.workspace.intact import is_test_file
+from dev3d_desktop.workspace.evidence.kinds import is_test_file
 
 MAX_CHARS = 4400
 MAX_PIECES = 3

@@ -12,7 +12,7 @@ from dev3d_desktop.workspace.code.merging import Given, SourceFile, same_code, s
 from dev3d_desktop.workspace.code.names import refuse_made_up_names
 from dev3d_desktop.workspace.code.syntax import Definition, Source, parse, quoted_lines, tokens_of
 from dev3d_desktop.workspace.edits import ToolError, lines_of, refuse_placeholder
-from dev3d_desktop.workspace.intact import is_test_file
+from dev3d_desktop.workspace.evidence.kinds import is_test_file
 
 MAX_CHARS_SHOWN = 8000
 MAX_DEFINITIONS = 200

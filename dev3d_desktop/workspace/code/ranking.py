@@ -10,7 +10,7 @@ from dev3d_desktop.domain.words import stem, stems
 from dev3d_desktop.workspace.code.clues import Clues
 from dev3d_desktop.workspace.code.index import Index, Piece, identifiers
 from dev3d_desktop.workspace.code.languages import language_of
-from dev3d_desktop.workspace.intact import is_test_file
+from dev3d_desktop.workspace.evidence.kinds import is_test_file
 
 CANDIDATES = 600
 CALLERS_FOLLOWED = 4

@@ -1,0 +1,1 @@
+"""Test runners: finding them, selecting their tests and reading their results. `table.py` lists them all."""
