@@ -22,6 +22,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+from dev3d_desktop.bundled import RESOURCES
 from tests.support.model_server import call
 from tests.support.studio import DONE, Studio, git, of_type, write
 
@@ -45,7 +46,8 @@ KINDS = {
     "pyproject.toml": Kind(
         ".py", "#", ".venv/bin/python -m pytest -q -p no:cacheprovider",
         ".venv/bin/python -m pytest -q -p no:cacheprovider --collect-only | grep :: | sed -E 's/ at 0x[0-9a-f]+//g'",
-        "tests/test_planted.py", "def test_planted():\n    with open('planted.cfg') as f:\n        assert f.read() == 'VALUE'\n",
+        "tests/test_planted.py",
+        "def test_planted():\n    with open('planted.cfg') as f:\n        assert f.read() == 'VALUE'\n",
     ),
     "go.mod": Kind(
         ".go", "//", "go test -count=1 ./...", "go test -v ./... | grep '^=== RUN'", "planted/planted_test.go",
@@ -179,6 +181,12 @@ def replay(studio, kind, tip, wanted, with_decoys):
     return {"commits": real, "decoys": fakes, "time_over_plain_run": round(median(ratios), 2) if ratios else None}
 
 
+def company_with_long_replies():
+    """A commit's files are written whole, in one reply."""
+    text = re.sub(r"max_output_tokens.*\n", "", (RESOURCES / "company.toml").read_text())
+    return text.replace("[roles.policy]\n", "[roles.policy]\nmax_output_tokens = 400000\n")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("clone", type=lambda path: Path(path).resolve())
@@ -192,7 +200,8 @@ def main():
         os.environ.update(DEV3D_HOME=str(home), DEV3D_SKILLS=str(home / "skills"))
         with Studio(home, home / "unused") as studio:
             studio.project = given.clone
-            studio.offer(coder="context = 1000000")
+            studio.offer(coder="context = 2000000")
+            studio.floor_file("company.toml", company_with_long_replies())
             try:
                 figures = replay(studio, kind, tip, given.commits, not given.no_decoys)
             finally:

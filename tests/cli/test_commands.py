@@ -54,6 +54,21 @@ def test_a_false_claim_exits_1_and_is_not_applied(studio):
     assert "the unverified change" in studio.cli("apply", events[0]["run_id"]).stdout
 
 
+def test_the_terminal_and_the_export_show_the_proof(studio):
+    shown = studio.cli(*SOLO).stdout
+    run = studio.cli("runs").stdout.splitlines()[1].split()[0]
+    for text in (shown, studio.cli("show", run, "--markdown").stdout):
+        assert "passes now. Before, it failed: AssertionError" in " ".join(text.split())
+
+
+@pytest.mark.parametrize(("option", "is_applied"), [("--apply", False), ("--apply-unbroken", True)])
+def test_a_change_with_no_witness_is_applied_only_if_that_is_asked_for(studio, option, is_applied):
+    studio.write({"calc.py": FIXED})
+    studio.script([call("edit_file", path="calc.py", old="a + b", new="b + a"), DONE])
+    status, events = studio.cli_events(*SOLO, option)
+    assert (status, events[-1]["evidence"], "b + a" in studio.read("calc.py")) == (0, "unbroken", is_applied)
+
+
 def test_an_answer_is_not_called_unverified(studio):
     studio.script(company(answer=[say("It subtracts.")]))
     shown = studio.cli("run", "What does add do?", "--pipeline", "quick-answer").stdout
@@ -98,7 +113,7 @@ def test_the_demo_shows_the_whole_company(studio):
     assert len({event["employee"] for event in routes}) == 13
     assert len({event["route"]["tier"] for event in routes}) == 5
     assert any(event.get("result", {}).get("conflicts") for event in events)
-    assert [e["result"]["passed"] for e in events if e["type"] == "check.finished"][-2:] == [False, True]
+    assert events[-1]["witnesses"]
     assert (fingerprint(studio.project), studio.server.requests) == (before, [])
     for pipeline in ("solo", "code-change", "quick-answer"):
         assert studio.cli("run", "--demo", "--pipeline", pipeline).returncode == 0

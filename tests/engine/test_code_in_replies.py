@@ -18,7 +18,7 @@ def test_the_turn_opens_with_the_code_and_one_reply_is_enough(studio):
     state = studio.run([code(FIXED)])
     assert (state.verified, len(studio.server.requests)) == (True, 1)
     assert BUGGY in studio.server.requests[0].prompt
-    assert outputs(state) == ["Edited calc.py."]
+    assert outputs(state) == ["Edited calc.py. Its tests: test_calc.py"]
 
 
 def test_a_file_keeps_its_byte_order_mark_and_line_endings(studio):

@@ -64,12 +64,12 @@ def test_four_builders_work_at_the_same_time(studio):
 
     def build(request):
         together.wait()
-        return [call("write_file", path=f"{task_of(request)}.py", content="x = 1\n"), DONE]
+        return [call("write_file", path=f"{task_of(request)}.md", content="Notes.\n"), DONE]
 
     studio.write({"calc.py": FIXED})
     plan = one_task_each(["t0", "t1", "t2", "t3"])
     state = studio.run(company(architect=plan, build=build), pipeline="code-change")
-    assert (state.verified, state.result.files) == (True, ("t0.py", "t1.py", "t2.py", "t3.py"))
+    assert (state.status, state.result.files) == ("done", ("t0.md", "t1.md", "t2.md", "t3.md"))
     assert "platform-engineer" not in {turn.started.employee for turn in state.turns.values()}
 
 
@@ -137,10 +137,10 @@ def test_parallel_builds_that_are_stopped_show_their_work_and_go_on_from_it(stud
     assert (state.verified, state.result.files) == (True, ("b.py", "calc.py"))
 
 
-def test_qa_is_told_of_old_failures_and_no_turn_that_could_outrun_the_baseline(studio):
+def test_every_turn_after_the_first_verdict_is_told_of_old_failures(studio):
     studio.run(company(build=[NOTE, DONE]), "Write a note module.", pipeline="code-change")
     told = {stage_of(request) for request in studio.server.requests if "CalcTest.test_add" in request.text}
-    assert told == {"review", "test", "report"}
+    assert told == {"read_brief", "review", "test", "build", "report"}
 
 
 @pytest.mark.parametrize(
@@ -191,7 +191,7 @@ def test_the_reviewer_is_shown_edits_to_existing_tests(studio):
     studio.run(
         company(build=[call("edit_file", path="test_calc.py", old="5)", new="-1)"), DONE]), pipeline="code-change"
     )
-    assert "Look hard at the edits to test_calc.py" in asked(studio, "review")[0].prompt
+    assert "were weakened: test_calc.CalcTest.test_add" in asked(studio, "review")[0].prompt
 
 
 def test_a_qa_failure_reaches_a_builder_and_qa_changes_only_tests(studio):
@@ -217,7 +217,7 @@ def test_a_builder_who_deletes_qas_test_is_not_verified(studio):
     state = studio.run(
         company(test=qa, build=lambda r: cheat if "fails" in r.prompt else [FIX, DONE]), pipeline="code-change"
     )
-    assert (state.status, state.result.altered_checks) == ("done", ("test_qa.py",))
+    assert (state.status, state.result.altered_checks) == ("done", ("test_qa.CalcTest.test_add",))
 
 
 def test_a_floor_missing_a_role_refuses_the_pipeline_and_names_the_role(studio):
@@ -232,10 +232,10 @@ def test_a_failed_optional_stage_does_not_fail_the_run(studio):
     assert (state.verified, state.stages["research"]) == (True, "failed")
 
 
-def test_a_looping_model_is_told_then_moved_up_then_stopped(studio):
+def test_a_looping_model_is_told_then_moved_up_then_stopped_and_its_work_is_judged(studio):
     studio.offer(weak='tier = "standard"', best='tier = "strong"')
     state = studio.run([FIX, call("read_file", path="calc.py")])
-    assert state.status == "failed"
+    assert state.verified
     assert "repeating" in state.result.summary
     assert [request["model"] for request in studio.server.requests] == ["weak"] * 6 + ["best"] * 2
     assert state.result.files == ("calc.py",)
@@ -268,8 +268,8 @@ def test_a_follow_up_goes_to_the_same_engineer_in_the_same_conversation(studio):
     studio.change("apply", state)
     studio.script([call("edit_file", path="calc.py", old="a + b", new="b + a"), DONE])
     state = studio.go_on(state, "follow_up", "Swap them")
-    assert state.verified
-    assert [stage_of(request) for request in studio.server.requests] == ["build", "build"]
+    assert state.result.evidence == "unbroken"
+    assert {stage_of(request) for request in studio.server.requests} == {"build"}
     assert turns_of(state, "follow_up")[0].started.employee == "frontend-dev-2"
     assert "Edited calc.py" in studio.server.requests[0].text
     studio.change("apply", state)

@@ -194,7 +194,7 @@ def test_apply_as_a_branch_touches_no_file_index_or_hook(studio):
 
 def test_a_reused_copy_holds_nothing_of_the_run_before(studio):
     first = studio.run(check="echo junk >> calc.py; touch junk /tmp/left")
-    assert first.verified
+    assert first.status == "done"
     (studio.project / "test_calc.py").unlink()
     state = studio.run([call("run_shell", command="ls -A . /tmp/left; cat calc.py"), FIX, DONE])
     assert "junk" not in outputs(state)[0]

@@ -84,7 +84,7 @@ def test_the_time_limit_holds_during_a_check(studio):
 
 def test_a_stop_does_not_wait_for_slow_judging(studio, hang, monkeypatch):
     judging = []
-    monkeypatch.setattr(checker, "weakens", lambda *_: (judging.append("began"), hang(), judging.append("ended")))
+    monkeypatch.setattr(checker, "split_change", lambda *_: (judging.append("began"), hang(), judging.append("ended")))
     studio.script([FIX, call("write_file", path="test_calc.py", content=TEST + "\n"), DONE])
     state = pause_once(studio, lambda *_: asyncio.to_thread(hang.reached.wait), pipeline="solo")
     assert (state.status, judging) == ("paused", ["began"])

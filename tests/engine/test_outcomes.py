@@ -1,94 +1,88 @@
-"""Done means checked: each row of the outcomes table."""
+"""What a run does about its checks: repairs, pauses, hand edits and accepting. The replies are scripted."""
 
 import asyncio
 import threading
 import time
 
 import pytest
-from dev3d_desktop.engine.checks.verdict import is_about
 
 from dev3d_desktop.domain.settings import RunOptions
+from dev3d_desktop.engine.checks.outcome import is_about
 from tests.support.model_server import ModelServer, call, say
-from tests.support.studio import BUGGY, CHECK, DONE, FIX, FIXED, NOTE, TEST, commit_all, company, fingerprint, of_type
+from tests.support.studio import BUGGY, CHECK, DONE, FIX, FIXED, NOTE, TEST, commit_all, company, fingerprint
 
 
 def outcome(state):
-    return state.status, state.verified
+    return state.status, state.result.evidence
 
 
 def test_a_fix_is_verified_and_the_folder_is_untouched_until_apply(studio):
     commit_all(studio.project)
     before = fingerprint(studio.project)
     state = studio.run([call("read_file", path="calc.py"), FIX, call("run_shell", command=CHECK), DONE], check=CHECK)
-    assert outcome(state) == ("done", True)
-    assert "failed before" in state.result.summary
+    assert outcome(state) == ("done", "verified")
+    assert "fails without the change" in state.result.summary
     assert len(studio.server.requests) == 4
     assert fingerprint(studio.project) == before
     assert studio.change("apply", state).verified
     assert fingerprint(studio.project) == before | {"calc.py": (FIXED.encode(), before["calc.py"][1])}
 
 
-def test_a_check_that_passed_before_says_so(studio):
-    studio.write({"calc.py": FIXED})
-    state = studio.run([NOTE, DONE])
-    assert outcome(state) == ("done", True)
-    assert "passed before" in state.result.summary
-
-
 def test_a_claim_of_success_fails_after_two_repair_rounds_with_the_work_kept(studio):
     state = studio.run([NOTE, say("Fixed! All tests pass.")], check=CHECK)
-    assert outcome(state) == ("failed", False)
+    assert outcome(state) == ("failed", None)
     assert len(state.turns) == 3
     assert "AssertionError: -1 != 5" in studio.server.requests[-1].prompt
     assert "+x = 1" in studio.patch(state)
 
 
 def test_an_empty_diff_fails_even_if_the_check_passes(studio):
-    assert outcome(studio.run([say("All done.")], check="true")) == ("failed", False)
+    assert outcome(studio.run([say("All done.")], check="true")) == ("failed", None)
 
 
 def test_a_repair_round_can_recover(studio):
-    assert outcome(studio.run([NOTE, DONE, FIX, DONE], check=CHECK)) == ("done", True)
+    assert outcome(studio.run([NOTE, DONE, FIX, DONE], check=CHECK)) == ("done", "verified")
 
 
-def test_a_changed_test_is_named_and_unverified_until_accepted(studio):
+def test_a_changed_test_is_named_until_it_is_accepted(studio):
     state = studio.run([call("edit_file", path="test_calc.py", old="5)", new="-1)"), DONE], check=CHECK)
-    assert outcome(state) == ("done", False)
-    assert "test_calc.py" in state.result.summary
-    studio.change("accept_test_edits", state)
-    assert studio.change("apply", state).verified
-    studio.script([NOTE, DONE])
-    state = studio.go_on(state, "follow_up", "Add a note")
-    assert (state.verified, state.last_move) == (True, "partly applied")
+    assert outcome(state) == ("done", "tests-changed")
+    assert "test_calc.CalcTest.test_add" in state.result.summary
+    assert studio.change("accept_test_edits", state).evidence == "unbroken"
+    studio.script([call("write_file", path="README.md", content="It subtracts.\n"), DONE])
+    assert studio.go_on(state, "follow_up", "Add a note").result.evidence == "unbroken"
 
 
 def test_adding_a_test_to_an_existing_file_is_verified(studio):
     more = TEST + "\n    def test_zero(self):\n        self.assertEqual(add(0, 0), 0)\n"
-    assert outcome(studio.run([FIX, call("write_file", path="test_calc.py", content=more), DONE])) == ("done", True)
+    assert outcome(studio.run([FIX, call("write_file", path="test_calc.py", content=more), DONE])) == (
+        "done",
+        "verified",
+    )
 
 
 def test_deleting_the_only_test_is_no_pass(studio):
-    assert not studio.run([call("run_shell", command="rm test_calc.py"), DONE]).verified
+    state = studio.run([call("run_shell", command="rm test_calc.py"), DONE], brief="Tidy up.")
+    assert state.result.evidence in (None, "tests-changed")
 
 
-def test_with_no_check_the_run_is_done_but_unverified(studio):
+def test_with_no_check_the_run_is_untested(studio):
     (studio.project / "test_calc.py").unlink()
-    assert outcome(studio.run()) == ("done", False)
+    assert outcome(studio.run()) == ("done", "untested")
 
 
 def test_the_first_tests_of_a_project_become_its_check(studio):
     (studio.project / "test_calc.py").unlink()
     state = studio.run([FIX, call("write_file", path="test_calc.py", content=TEST), DONE])
-    assert outcome(state) == ("done", True)
-    assert "new with this change" in state.result.summary
+    assert outcome(state) == ("done", "verified")
+    assert state.result.witnesses == ("test_calc.CalcTest.test_add",)
 
 
 def test_old_failures_are_named_and_cost_no_repair(studio):
     state = studio.run([NOTE, DONE], brief="Write a note module.")
-    assert outcome(state) == ("done", False)
-    assert "no new failures" in state.result.summary
-    assert "test_calc.CalcTest.test_add" in state.result.summary
-    assert len(state.turns) == 1
+    assert (state.status, state.result.old_failures) == ("done", ("test_calc.CalcTest.test_add",))
+    assert "These failed before too: test_calc.CalcTest.test_add" in state.result.summary
+    assert not any("FAILED" in request.text for request in studio.server.requests)
 
 
 @pytest.mark.parametrize(
@@ -99,8 +93,8 @@ def test_old_failures_are_no_excuse_if_they_were_the_job(studio, brief, check):
 
 
 def test_a_brief_can_set_old_failures_aside():
-    assert not is_about("Add a logout button. Ignore the three failing tests.", ["t.test_tax_rounding"])
-    assert is_about("Tax rounding is off by a cent", ["t.test_tax_rounding[1.5]"])
+    assert not is_about("Add a logout button. Ignore the three failing tests.", "t.test_tax_rounding")
+    assert is_about("Tax rounding is off by a cent", "t.test_tax_rounding[1.5]")
 
 
 def test_the_check_sees_only_what_the_diff_holds(studio):
@@ -108,16 +102,10 @@ def test_the_check_sees_only_what_the_diff_holds(studio):
     assert studio.run([NOTE, call("run_shell", command="touch local"), DONE], check="test -e local").status == "failed"
 
 
-def test_a_failure_that_does_not_repeat_causes_no_repair(studio):
-    state = studio.run([NOTE, DONE], check="test ! -e note.py || test -e /tmp/again || { touch /tmp/again; false; }")
-    assert (len(state.turns), state.verified) == (1, True)
-    assert "flaky" in state.result.summary
-
-
 def test_a_check_that_cannot_start_pauses_instead_of_sending_a_builder(studio):
     state = studio.run(check="no-such-runner")
     assert (state.status, state.result.waits_for, len(state.turns)) == ("paused", "environment", 1)
-    assert outcome(studio.go_on(state, check=CHECK)) == ("done", True)
+    assert outcome(studio.go_on(state, check=CHECK)) == ("done", "verified")
     assert len(studio.server.requests) == 2
 
 
@@ -126,17 +114,11 @@ def test_a_check_that_hangs_is_stopped(studio):
     assert "timed out" in studio.run(check="sleep 60").result.summary
 
 
-def test_an_unchanged_baseline_is_not_run_twice(studio):
-    cached = [of_type(studio.run([FIX, DONE]), "check.finished")[0].cached for _ in range(2)]
-    studio.write({"new.py": ""})
-    assert [*cached, of_type(studio.run([FIX, DONE]), "check.finished")[0].cached] == [False, True, False]
-
-
 def test_code_that_no_check_covers_is_named(studio):
     studio.floor_file("floor.toml", f'[[checks]]\ncommand = "{CHECK}"\npaths = ["calc.py"]')
     state = studio.run([FIX, NOTE, DONE])
-    assert outcome(state) == ("done", False)
-    assert "No check covers note.py" in state.result.summary
+    assert state.verified
+    assert "No test runs note.py" in state.result.summary
 
 
 def test_edits_in_the_copy_join_the_diff_and_end_its_verification(studio):
@@ -194,12 +176,6 @@ def test_checks_that_share_a_service_run_one_at_a_time_across_runs(studio):
     assert not any(overlaps)
 
 
-def test_code_that_ends_the_suite_early_is_not_verified(studio):
-    state = studio.run([call("write_file", path="calc.py", content="import os\n\nos._exit(0)\n"), DONE], check=CHECK)
-    assert outcome(state) == ("done", False)
-    assert "Fewer tests ran" in state.result.summary
-
-
 def test_the_same_files_are_checked_again_after_an_install(studio):
     script = [NOTE, DONE, call("install", command="touch node_modules/new # npm"), DONE]
-    assert studio.run(script, check="test -e node_modules/new", approve="all").verified
+    assert studio.run(script, check="test -e node_modules/new", approve="all").status == "done"

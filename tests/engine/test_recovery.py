@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from dev3d_desktop.domain.floor_state import FloorState
 from dev3d_desktop.domain.settings import RunOptions
+from dev3d_desktop.engine.checks.experiments import AT_ONCE
 from dev3d_desktop.store.event_log import read_event
 from tests.benchmarks.kills import kill_and_recover
 from tests.support.model_server import call
@@ -85,7 +86,7 @@ def test_a_pending_approval_comes_back(studio):
 
 def test_old_copies_do_not_pile_up_and_their_changes_stay(studio):
     states = [studio.run([FIX, DONE]) for _ in range(6)]
-    assert len(list(studio.home.rglob("calc.py"))) <= 5
+    assert len(list(studio.home.rglob("calc.py"))) <= 3 + AT_ONCE
     assert "+    return a + b" in studio.patch(states[0])
     assert studio.change("apply", states[0]).verified
     studio.change("discard", states[-1])

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from dev3d_desktop.domain.narration import outcome_word
 from dev3d_desktop.home import Home
 from dev3d_desktop.store.floors import FloorFiles
 from tests.store.save_home import HOMES, PLACE
@@ -27,6 +28,7 @@ def test_a_saved_home_opens_whole(studio, saved):
         assert engine.models.settings.models["box/coder"].tier == "strong"
         paused, done = [await engine.runs.state(each.id) for each in await engine.runs.history(floor)]
         assert (done.verified, done.last_move, len(done.turns)) == (True, "applied", 20)
+        assert outcome_word(done.status, done.result) == ("check passed" if "format-1" in saved.name else "verified")
         assert [each.subject for each in paused.waiting.values()] == ["Anything else?"]
         assert b"+    return a + b" in await engine.changes.patch(done.id)
         assert b"+kept" in await engine.changes.patch(paused.id)

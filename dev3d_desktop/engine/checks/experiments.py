@@ -138,8 +138,10 @@ class Laboratory:
 def _trial(check: Check, finished: Finished, read: Report | None, timeout_s: float) -> Trial:
     report = read or Report()
     output = sizes.ends_of(finished.output, OUTPUT_KEPT_TOKENS)
+    cause = _telling_line(output)
     if finished.code is None:
-        output += f"\n[Stopped after {timeout_s:g} s.]"
+        cause = f"it timed out after {timeout_s:g} s"
+        output += f"\n[Stopped: {cause}.]"
     if finished.code == 0:
         for name, outcome in report.failed.items():  # the check does not hold itself to them
             report.tests[name] = replace(outcome, status="skipped")
@@ -155,7 +157,7 @@ def _trial(check: Check, finished: Finished, read: Report | None, timeout_s: flo
         timed_out=finished.code is None,
     )
     if finished.code != 0 and not named_failures:
-        report.add(str(check), "failed", _telling_line(output), output)
+        report.add(str(check), "failed", cause, output)
     elif not read:
         report.add(str(check), "passed")
     return Trial(result, report, is_bare=not read)

@@ -38,7 +38,8 @@ def dev3d(attempt):
             stdout=output,
             stderr=output,
         )
-    return finished["status"] if applied.returncode == 0 else f"{finished['status']}, not applied"
+    outcome = finished["evidence"] or finished["status"]
+    return outcome if applied.returncode == 0 else f"{outcome}, not applied"
 
 
 def _finished(output):

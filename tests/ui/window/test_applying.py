@@ -2,6 +2,7 @@ import subprocess
 
 from PySide6.QtCore import QPoint
 
+from dev3d_desktop.workspace import sandbox
 from tests.support.model_server import call, say
 from tests.ui.window.sample import BROKEN, FIXED
 from tests.ui.window.user import at_the_window
@@ -73,11 +74,38 @@ async def test_edits_to_tests_are_accepted(project, server, script):
     script.build = [FIX, call("edit_file", path="test_calc.py", old="== 0", new="== 2"), say("The test was wrong.")]
     async with at_the_window(project) as user:
         await user.starts("Fix add")
-        await user.sees_the_run("Done, not verified")
+        await user.sees_the_run("Done, tests changed")
         await user.clicks("Review the change")
-        await user.reads(user.interior.review.verdict, "test_calc.py")
+        await user.reads(user.interior.review.verdict, "test_calc.test_add")
         await user.clicks("Accept test edits")
         await user.sees_the_run("Done, verified")
+
+
+async def test_the_review_leads_with_the_proof_and_marks_lines_that_no_test_ran(project, server, script):
+    (project / "test_calc.py").write_text("from calc import add\ndef test_add():\n    assert add(1, 1) == 2\n")
+    unused = "\n\ndef double(a):\n    return 2 * a\n"
+    script.build = [call("write_file", path="calc.py", content=FIXED + unused), say("Done.")]
+    async with at_the_window(project) as user:
+        await user.starts("Fix add")
+        await user.sees_the_run("Done, verified")
+        await user.clicks("Review the change")
+        proof = await user.finds("The proof")
+        for text in ("Passes now", "test_calc.test_add", "Failed before", "assert 0 == 2"):
+            await user.reads(proof, text)
+        await user.reads(user.interior.review.verdict, "No test ran 1 changed line.")
+
+
+async def test_checking_the_users_files_with_no_sandbox_asks_first(project, server, monkeypatch):
+    async with at_the_window(project) as user:
+        await user.starts("Fix add")
+        await user.sees_the_run("Done, verified")
+        await user.presses("Ctrl+Shift+A")
+        await user.reads(user.interior.run.transcript, "You applied the change to calc.py.")
+        monkeypatch.setattr(sandbox, "probe", lambda: (None, "a test"))
+        await user.jumps_to("check my files")
+        assert "no sandbox" in user.text_of(await user.dialog("Run the check?"))
+        await user.finishes("Run it")
+        await user.reads(user.interior.notices.message.text, "The check passes on your files.")
 
 
 async def test_with_no_check_left_to_run_nothing_is_said_to_pass(project, server):
