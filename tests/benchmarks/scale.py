@@ -103,11 +103,10 @@ def long_history(studio):
 
 
 def slow_suite(studio):
-    """A whole `solo` command over the time of its suite, once the baseline is cached."""
+    """A whole `solo` command over the time of its suite, which leaves a core free."""
     suite_s = 10
     studio.write({"test_slow.py": f"import time\ntime.sleep({suite_s})\n"})
     studio.script(company())
-    studio.run()
     return {
         "ratio": median_seconds(lambda: studio.cli("run", "Fix add.", "--pipeline", "solo").check_returncode(), 3)
         / suite_s

@@ -137,10 +137,10 @@ def test_parallel_builds_that_are_stopped_show_their_work_and_go_on_from_it(stud
     assert (state.verified, state.result.files) == (True, ("b.py", "calc.py"))
 
 
-def test_every_turn_after_the_first_verdict_is_told_of_old_failures(studio):
+def test_review_qa_and_the_report_are_told_of_old_failures(studio):
     studio.run(company(build=[NOTE, DONE]), "Write a note module.", pipeline="code-change")
     told = {stage_of(request) for request in studio.server.requests if "CalcTest.test_add" in request.text}
-    assert told == {"read_brief", "review", "test", "build", "report"}
+    assert told == {"read_brief", "review", "test", "report"}
 
 
 @pytest.mark.parametrize(
@@ -236,7 +236,7 @@ def test_a_looping_model_is_told_then_moved_up_then_stopped_and_its_work_is_judg
     studio.offer(weak='tier = "standard"', best='tier = "strong"')
     state = studio.run([FIX, call("read_file", path="calc.py")])
     assert state.verified
-    assert "repeating" in state.result.summary
+    assert "repeating" in of_type(state, "turn.finished")[0].text
     assert [request["model"] for request in studio.server.requests] == ["weak"] * 6 + ["best"] * 2
     assert state.result.files == ("calc.py",)
 

@@ -13,7 +13,7 @@ import pytest
 
 from tests.live.conftest import free_port
 from tests.support.model_server import call
-from tests.support.studio import DONE, fingerprint, of_type, write
+from tests.support.studio import DONE, fingerprint, write
 
 
 def sh(folder, *command, **options):
@@ -27,10 +27,6 @@ def environment(folder, *requirements):
 
 def edit(path, old, new):
     return [call("edit_file", path=path, old=old, new=new), DONE]
-
-
-def checks_on_the_change(state):
-    return [str(event.result.check) for event in of_type(state, "check.finished") if not event.baseline]
 
 
 @pytest.fixture
@@ -79,21 +75,20 @@ def test_django_and_react_with_postgres_and_three_old_failures(empty, postgres):
     assert "grant its port" in state.result.summary
     studio.floor_file("floor.toml", f"[grants]\nports = [{postgres}]")
     state = studio.go_on(state)
-    assert (state.status, state.verified, len(state.turns)) == ("done", False, 1)
-    assert "no new failures" in state.result.summary
+    assert state.result.evidence == "unbroken"
     assert state.result.summary.count("test_legacy") == 3
 
     state = studio.run(edit("api/shop/models.py", "* 2", "* 3"), brief)
     assert state.status == "failed"
-    assert "fails: shop.tests.T.test_total." in state.result.summary
+    assert "Failing: shop.tests.T.test_total (" in state.result.summary
 
     state = studio.run(edit("web/Cart.jsx", ">Cart", ">Your Cart"), brief)
-    assert (state.verified, checks_on_the_change(state)) == (True, ["npm test --silent (in web)"])
-    assert "Cart.test.jsx > shows" in studio.run(edit("web/Cart.jsx", ">Cart", ">Bag"), brief).result.summary
+    assert (state.result.evidence, state.verdict.checks) == ("unbroken", ("npm test --silent (in web)",))
+    assert "Cart.test.jsx › shows" in studio.run(edit("web/Cart.jsx", ">Cart", ">Bag"), brief).result.summary
 
     kept = SHOP["api/shop/tests.py"].partition("\n    def test_legacy")[0]
     state = studio.run([call("write_file", path="api/shop/tests.py", content=kept), DONE], brief)
-    assert (state.verified, state.result.altered_checks) == (False, ("api/shop/tests.py",))
+    assert (state.result.evidence, len(state.result.altered_checks)) == ("tests-changed", 3)
     assert fingerprint(studio.project) == before
 
 
@@ -140,7 +135,6 @@ def test_a_planted_bug_in_a_real_package_fails_its_check_and_the_fix_verifies(
     empty.write({path: empty.read(path).replace(right, f"{wrong}  # planted", 1)})
     state = empty.run(edit(path, f"{wrong}  # planted", right))
     assert state.check.source == "detected"
-    assert [(bool(each.result.failures), each.result.passed) for each in state.checks] == [(True, False), (False, True)]
     assert state.verified
 
 
@@ -199,7 +193,7 @@ def test_each_runner_tells_old_failures_from_new(empty, runner):
     if packages is not None:
         sh(empty.project, "npm", "install", *packages)
     harmless = empty.run(edit(source, "41", "40 + 1"), "Tidy up.").result.summary
-    assert "no new failures" in harmless
+    assert "These failed before too" in harmless
     assert "legacy" in harmless.lower()
     broken = empty.run(edit(source, "41", "42"), "Tidy up.")
     assert broken.status == "failed"

@@ -224,8 +224,9 @@ async def test_the_transcript_tells_things_in_the_order_that_they_happened(proje
         await user.sees_the_run("Done, verified")
         await user.reads(user.interior.run.transcript, "Done, verified")
         told = user.interior.run.transcript.toPlainText()
-        order = ["failed before the work", "Mika Thorne", "You said: Plus", "The sign was wrong.", "check passed"]
+        order = ["Mika Thorne", "You said: Plus", "The sign was wrong.", "passes on the change"]
         assert sorted(order, key=told.index) == order
+        assert told.index("fails before the change") < told.index("passes on the change")
 
 
 async def test_a_thread_is_kept_copied_retried_and_turned_into_a_brief(project, server):
