@@ -179,6 +179,12 @@ def test_a_repair_starts_before_a_slow_suite_ends(studio, monkeypatch):
     assert (state.result.evidence, len(state.turns)) == ("unbroken", 2)
 
 
+def test_a_selection_that_two_experiments_wait_for_outlasts_the_first_to_give_up(studio, monkeypatch):
+    monkeypatch.setattr(comparison, "SLOW_SUITE_S", 0)
+    slow_alone = f"import sys, time\ntime.sleep(2 * any('test_calc' in each for each in sys.argv))\n{TEST}"
+    assert change(studio, {"test_calc.py": WEAK}, {"calc.py": FIXED, "test_calc.py": slow_alone}).verified
+
+
 def test_a_builder_who_wrote_no_test_is_asked_once_and_told_where(studio):
     studio.write({"test_calc.py": WEAK})
     state = studio.run([FIX, DONE, writes({"test_more.py": TEST}), DONE])

@@ -129,11 +129,22 @@ class Checker:
         assert self._laboratory
         invocation = await self._laboratory.invocation(check, change.new)
         is_new = is_new and check not in await self._detect(change.old)
-        found = await Comparison(check, invocation, change, self._trial, is_new=is_new).findings()
+        try:
+            found = await Comparison(check, invocation, change, self._trial, is_new=is_new).findings()
+        finally:
+            await self._drop_unneeded_trials(change)
         if cause := self._why_no_test_can_run(found, change):
             last_words = sizes.ends_of(found.after.result.output.strip(), 150)
             raise Pause("environment", f"The check `{check}` cannot start: {cause}. Then resume.\n{last_words}")
         return found
+
+    async def _drop_unneeded_trials(self, change: SplitChange) -> None:
+        """The whole suite's run on the old files is of use to every later verdict, so it goes on."""
+        unfinished = [key for key, task in self._trials.items() if not task.done()]
+        tasks = [self._trials.pop(key) for key in unfinished if key[0] != Experiment(key[0].check, change.old)]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
     def _why_no_test_can_run(self, found: Findings, change: SplitChange) -> str:
         """Only if that was so before the change too. No builder is sent after a fault of the machine's."""
@@ -158,10 +169,9 @@ class Checker:
         stamp = await asyncio.to_thread(run.commands.shell.dependencies.stamp)
         # What was run without a watch on these lines cannot say which of them ran.
         key = (experiment, (tuple(stamp), len(run.state.arguments_of("install")), repr(experiment.watched)))
-        if key not in self._trials or self._trials[key].cancelled() or self._trials[key].cancelling():
+        if key not in self._trials or self._trials[key].cancelled():
             self._trials[key] = run.tasks.start(self._run_and_log(experiment, kind))
-        # The run on the old files is of use to every later verdict, so it outlasts this one.
-        return await (asyncio.shield(self._trials[key]) if kind == "old" else self._trials[key])
+        return await asyncio.shield(self._trials[key])  # others may be waiting for the same one
 
     async def _run_and_log(self, experiment: Experiment, kind: ExperimentKind) -> Trial:
         run = self._run
