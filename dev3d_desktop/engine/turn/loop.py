@@ -183,7 +183,7 @@ class _Turn:
             await self._break_loops()
             await self._caller.call(self._request)
         raise Pause(
-            "limit", f"{self._spec.role.name} has taken {MAX_STEPS} steps {self._spec.purpose}. Resume for more."
+            "limit", f"{self._spec.role.name} has made {MAX_STEPS} calls {self._spec.purpose}. Resume for more."
         )
 
     async def _run_calls(self) -> None:

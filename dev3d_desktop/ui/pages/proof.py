@@ -37,7 +37,7 @@ class ProofView(CardView):
 
 def _witness(witness: Witness) -> str:
     theme = colours()
-    before = "Lacked a name before" if witness.lacked_a_name else "Failed before"
+    before = "Failed on a missing name" if witness.lacked_a_name else "Failed before"
     now = markup.line(markup.text("✓ Passes now", theme.good, bold=True, small=True), markup.text(witness.name))
     return now + markup.line(markup.text(f"✗ {before}", theme.bad, small=True), markup.faint(witness.before))
 
