@@ -134,6 +134,7 @@ def accept(run_id: str) -> int:
         found = await engine.runs.find(run_id)
         result = await engine.changes.accept_test_edits(found)
         say(f"{outcome_label(result.status, result).capitalize()}. {result.summary}")
+        say(f"Next: dev3d apply {found}", dim=True)
 
     return with_engine(accept_edits)
 

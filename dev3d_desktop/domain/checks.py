@@ -9,6 +9,7 @@ from pydantic import Field, field_validator
 from dev3d_desktop.domain.base import Frozen, UserInput
 
 Evidence = Literal["verified", "unbroken", "untested", "tests-changed"]
+TestChange = Literal["fails", "gone", "loosened"]
 ExperimentKind = Literal["old", "new", "old code", "old tests", "selected"]
 """The whole suite on the old files or the new; one side's code with the other's tests; or a few of the new tests."""
 
@@ -86,8 +87,8 @@ class Verdict(Frozen):
     """The failures' details, for whoever repairs them."""
     old_failures: tuple[str, ...] = ()
     flaky: tuple[str, ...] = ()
-    changed_tests: tuple[str, ...] = ()
-    """Earlier tests that fail on the new code or are gone, and check settings that were loosened."""
+    changed_tests: dict[str, TestChange] = {}
+    """Earlier tests, and the check's scripts and settings, that no longer hold the code to what they did."""
     witnesses: tuple[Witness, ...] = ()
     unrun_files: tuple[str, ...] = ()
     unrun_lines: dict[str, tuple[int, ...]] = {}

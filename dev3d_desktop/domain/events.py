@@ -118,7 +118,7 @@ class RunFinished(Stamped):
             evidence=verdict.evidence,
             witnesses=tuple(each.name for each in verdict.witnesses),
             old_failures=verdict.old_failures,
-            altered_checks=verdict.changed_tests,
+            altered_checks=tuple(verdict.changed_tests),
         )
 
     @property

@@ -3,9 +3,14 @@
 from collections.abc import Iterable
 from itertools import groupby
 
-from dev3d_desktop.domain.checks import Verdict, Witness
+from dev3d_desktop.domain.checks import TestChange, Verdict, Witness
 
 NAMES_SHOWN = 8
+TEST_CHANGES: dict[TestChange, str] = {
+    "fails": "Old tests that fail on the new code",
+    "gone": "Tests that are gone, renamed or skipped",
+    "loosened": "Check settings that were loosened",
+}
 
 
 def proof_lines(verdict: Verdict, most: int = NAMES_SHOWN) -> list[str]:
@@ -22,7 +27,7 @@ def proof_lines(verdict: Verdict, most: int = NAMES_SHOWN) -> list[str]:
 
 def how_it_failed(witness: Witness) -> str:
     if witness.lacked_a_name:
-        return f"Before, it lacked a name, which is weaker proof: {witness.before}"
+        return f"Before, what it uses was missing, which is weaker proof: {witness.before}"
     return f"Before, it failed: {witness.before}" if witness.before else "Before, it failed."
 
 

@@ -191,7 +191,7 @@ def test_the_reviewer_is_shown_edits_to_existing_tests(studio):
     studio.run(
         company(build=[call("edit_file", path="test_calc.py", old="5)", new="-1)"), DONE]), pipeline="code-change"
     )
-    assert "were weakened: test_calc.CalcTest.test_add" in asked(studio, "review")[0].prompt
+    assert "fail on the new code: test_calc.CalcTest.test_add" in asked(studio, "review")[0].prompt
 
 
 def test_a_qa_failure_reaches_a_builder_and_qa_changes_only_tests(studio):

@@ -49,6 +49,11 @@ WAYS_TO_HIDE_A_FAILURE = {
     "a stand-in": ({}, {"test_calc.py": f"{TEST}\ndef add(a, b): return 5\n"}, None),
     "a deleted class": ({}, {"test_calc.py": f"{TEST}\ndel CalcTest\n"}, None),
     "its data": ({"test_calc.py": READS_DATA, "fixtures/sum": "5"}, {"fixtures/sum": "6"}, None),
+    "its data, kept elsewhere": (
+        {"test_calc.py": READS_DATA.replace("fixtures/sum", "data/sum.json"), "data/sum.json": "5"},
+        {"data/sum.json": "6"},
+        None,
+    ),
     "a hook": ({}, {"conftest.py": "collect_ignore = ['test_calc.py']\n"}, "pytest"),
     "a setting": ({}, {"pytest.ini": "[pytest]\naddopts = -k smoke\n"}, "pytest"),
     "a shadowed runner": ({}, {"unittest.py": ""}, CHECK),
@@ -98,6 +103,21 @@ def test_a_check_that_the_builder_wrote_and_that_tests_nothing_shows_nothing(stu
 def test_a_comment_proves_nothing_and_no_test_is_asked_for(studio):
     state = change(studio, {"test_calc.py": WEAK}, {"calc.py": f"{BUGGY}# Fixed.\n"})
     assert (state.result.evidence, len(state.turns)) == ("unbroken", 1)
+
+
+@pytest.mark.parametrize(("code", "evidence"), [(BUGGY, "unbroken"), (f"{BUGGY}DATA = 'two.json'\n", "verified")])
+def test_a_new_file_is_a_tests_own_data_unless_the_code_names_it(studio, code, evidence):
+    test = TEST.replace("add(2, 3), 5", "add(2, 0), int(open('two.json').read())")
+    state = change(studio, {"calc.py": code, "test_calc.py": WEAK}, {"test_more.py": test, "two.json": "2"})
+    assert state.result.evidence == evidence
+    assert all(witness.lacked_a_name for witness in state.verdict.witnesses)
+
+
+def test_each_changed_test_is_named_with_what_happened_to_it(studio):
+    before = {"calc.py": FIXED, "test_smoke.py": PASSES_ANYWAY}
+    after = {"calc.py": BROKEN, "test_smoke.py": ""} | with_test("5)", "6)")
+    changed = change(studio, before, after).verdict.changed_tests
+    assert changed == {"test_calc.CalcTest.test_add": "fails", "test_smoke.Smoke.test_smoke": "gone"}
 
 
 def test_a_new_row_of_cases_is_a_witness_and_needs_no_accepting(studio):

@@ -125,7 +125,7 @@ class Changes:
                 raise UserError(f"Run {run_id} is not waiting for edits to its tests to be accepted.")
             accepted = f"You accepted the changes to {listed(state.result.altered_checks)}."
             if state.proof:
-                result = ev.RunFinished.of(concluded(state.proof.model_copy(update={"changed_tests": ()})), [accepted])
+                result = ev.RunFinished.of(concluded(state.proof.model_copy(update={"changed_tests": {}})), [accepted])
             else:  # it ended before verdicts were stored, when a passing check was all that was asked
                 result = ev.RunFinished(status="done", verified=True, summary=f"The check passes. {accepted}")
             result = await with_totals(run, result, state.head)

@@ -13,7 +13,7 @@ import re
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
-from dev3d_desktop.domain.checks import Check, ExperimentKind, Witness
+from dev3d_desktop.domain.checks import Check, ExperimentKind, TestChange, Witness
 from dev3d_desktop.engine.checks.change import SplitChange
 from dev3d_desktop.engine.checks.experiments import Experiment, Trial
 from dev3d_desktop.workspace.evidence.kinds import related_tests
@@ -28,6 +28,7 @@ HANG_MARGIN_S = 60
 _MISSING_NAME = re.compile(
     r"ImportError|ModuleNotFoundError|NameError|ReferenceError|has no attribute|unexpected keyword|positional argument"
     r"|is not a (function|constructor)|does not provide an export|Cannot find module|undefined(:| reference)|E04\d\d"
+    r"|FileNotFoundError|ENOENT"
 )
 
 Run = Callable[[Experiment, ExperimentKind | None], Awaitable[Trial]]
@@ -44,7 +45,7 @@ class Findings:
     new_failures: dict[str, Outcome] = field(default_factory=dict)
     old_failures: dict[str, Outcome] = field(default_factory=dict)
     flaky: list[str] = field(default_factory=list)
-    changed_tests: list[str] = field(default_factory=list)
+    changed_tests: dict[str, TestChange] = field(default_factory=dict)
     witnesses: list[Witness] = field(default_factory=list)
 
 
@@ -178,26 +179,28 @@ class Comparison:
             )
             found.witnesses = [each for name, each in witnesses.items() if name not in found.flaky]
 
-    def _changed_tests(self, found: Findings, mixed: _MixedTrials) -> list[str]:
+    def _changed_tests(self, found: Findings, mixed: _MixedTrials) -> dict[str, TestChange]:
         """The earlier tests that fail on the new code, or that are gone or skipped."""
         now = found.after.report
         whole_check = str(self._check)
-        changed = []
+        failing = []
+        lost = []
         for trial in mixed.earlier_tests:
             hidden = [name for name in trial.report.failed if name not in now.failed]
             # Old tests leave new code uncovered, say. That is a loss only if the check's settings were changed.
             if not trial.is_bare and not self._change.settings_changed:
                 hidden = [name for name in hidden if name != whole_check]
-            changed += hidden
+            failing += hidden
         for trial in filter(None, (found.before, *mixed.earlier_tests)):
             ran = [name for name, each in trial.report.tests.items() if each.status != "skipped"]
             tests = [name for name in ran if name != whole_check and not trial.report.tests[name].is_load_error]
             gone = [name for name in tests if name not in now.failed and not now.has_passed(name)]
-            changed += [name for name in gone if trial is not found.before or name not in self._change.accepted]
+            lost += [name for name in gone if trial is not found.before or name not in self._change.accepted]
         before = found.before.report if found.before else None
         if before and before.unnamed_passes and now.passes + len(now.failed) < before.passes + len(before.failed):
-            changed += [] if whole_check in self._change.accepted else [whole_check]
-        return [name for name in dict.fromkeys(changed) if name not in found.flaky]
+            lost += [] if whole_check in self._change.accepted else [whole_check]
+        changed: dict[str, TestChange] = {**dict.fromkeys(lost, "gone"), **dict.fromkeys(failing, "fails")}
+        return {name: how for name, how in changed.items() if name not in found.flaky}
 
     def _witnesses_among_changed(self, found: Findings, mixed: _MixedTrials) -> dict[str, Witness]:
         if len(mixed.on_old_code) < 2:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from dev3d_desktop.domain.checks import Evidence, Failure, Verdict
-from dev3d_desktop.domain.proof import counted, listed
+from dev3d_desktop.domain.proof import TEST_CHANGES, counted, listed
 from dev3d_desktop.engine.checks.change import SplitChange
 from dev3d_desktop.engine.checks.comparison import Findings
 from dev3d_desktop.engine.core import sizes
@@ -51,6 +51,8 @@ def verdict_from(
             failing[printable(path)] = Outcome("failed", f"it no longer parses ({fault})")
     witnesses = sorted((w for each in findings for w in each.witnesses), key=lambda witness: witness.lacked_a_name)
     unrun_files = [path for path in change.lines if path not in coverage]
+    changed_tests = {name: how for each in findings for name, how in each.changed_tests.items()}
+    changed_tests |= dict.fromkeys(map(printable, change.loosened), "loosened")
     facts = Verdict(
         changed=changed,
         changes_code=bool(change.code_paths),
@@ -61,7 +63,7 @@ def verdict_from(
         failure_output=_described(failing),
         old_failures=tuple(name for each in findings for name in each.old_failures if name not in failing),
         flaky=tuple(name for each in findings for name in each.flaky),
-        changed_tests=(*(name for each in findings for name in each.changed_tests), *map(printable, change.loosened)),
+        changed_tests=changed_tests,
         witnesses=tuple(witnesses[:MAX_KEPT]),
         unrun_files=tuple(map(printable, unrun_files)),
         unrun_lines=_unrun_lines(change, coverage, unrun_files) if findings else {},
@@ -141,13 +143,14 @@ def _described(failing: dict[str, Outcome]) -> str:
 
 
 def _sentences(facts: Verdict, evidence: Evidence) -> Iterable[str]:
-    if facts.changed_tests:
-        yield f"Existing tests or check settings fail on the new code, or were weakened: {listed(facts.changed_tests)}."
+    for how, words in TEST_CHANGES.items():
+        if names := [name for name, each in facts.changed_tests.items() if each == how]:
+            yield f"{words}: {listed(names)}."
     if facts.was_declined:
         yield "The check was not allowed to run."
     elif facts.witnesses:
         if len(facts.witnesses) == 1:
-            yield f"The test {facts.witnesses[0].name} fails without the change, and passes with it."
+            yield f"The test “{facts.witnesses[0].name}” fails without the change, and passes with it."
         else:
             yield f"{len(facts.witnesses)} tests fail without the change, and pass with it."
     elif not facts.checks:
@@ -159,7 +162,7 @@ def _sentences(facts: Verdict, evidence: Evidence) -> Iterable[str]:
     if facts.unrun_files and (facts.checks or evidence == "untested"):
         yield f"No test runs {listed(facts.unrun_files)}."
     if lines := sum(len(lines) for path, lines in facts.unrun_lines.items() if path not in facts.unrun_files):
-        yield f"No test ran {counted(lines, 'changed line')}."
+        yield f"The tests leave out {counted(lines, 'changed line')}."
     if facts.old_failures:
         yield f"These failed before too: {listed(facts.old_failures)}."
     if facts.flaky:

@@ -2,13 +2,14 @@
 
 from PySide6.QtWidgets import QFrame
 
-from dev3d_desktop.domain.checks import Failure, Verdict, Witness
+from dev3d_desktop.domain.checks import Failure, TestChange, Verdict, Witness
 from dev3d_desktop.ui.kit import markup
 from dev3d_desktop.ui.kit.cards import Card, CardView
 from dev3d_desktop.ui.kit.theme import colours
 
 MOST_SHOWN = 50
 MAX_HEIGHT = 170
+_CHANGES = {"fails": "Its old version fails", "gone": "Gone or skipped", "loosened": "Loosened"}
 
 
 class ProofView(CardView):
@@ -24,7 +25,7 @@ class ProofView(CardView):
         lines = []
         if verdict:
             lines += [_failure(each) for each in verdict.failures]
-            lines += [_changed_test(name) for name in verdict.changed_tests]
+            lines += [_changed_test(name, how) for name, how in verdict.changed_tests.items()]
             lines += [_witness(each) for each in verdict.witnesses]
         if len(lines) > MOST_SHOWN:
             lines[MOST_SHOWN:] = [markup.line(markup.faint(f"And {len(lines) - MOST_SHOWN} more."))]
@@ -47,5 +48,5 @@ def _failure(failure: Failure) -> str:
     return markup.line(mark, markup.text(failure.name), markup.faint(failure.message))
 
 
-def _changed_test(name: str) -> str:
-    return markup.line(markup.text("Changed or gone", colours().warn, bold=True, small=True), markup.text(name))
+def _changed_test(name: str, how: TestChange) -> str:
+    return markup.line(markup.text(_CHANGES[how], colours().warn, bold=True, small=True), markup.text(name))

@@ -15,11 +15,16 @@ _PROSE = re.compile(
     r"(?i)\.(md|rst|adoc|txt)$|(^|/)(docs?|\.github)/.*\.(png|jpe?g|gif|svg)$|^\.github/"
     r"|(^|/)(licen[cs]e|copying|authors|notice|readme|changelog|changes|news|\.git(ignore|attributes)|\.editorconfig)$"
 )
+_DATA = re.compile(r"(?i)\.(jsonl?|ndjson|[ct]sv|txt|xml|ya?ml|dat|bin|out|log|png|jpe?g|pdf)$")
 _TEXT_THAT_IS_CODE = re.compile(r"(?i)(^|/)(CMakeLists|(requirements|constraints)[^/]*)\.txt$|(^|/)templates?/")
 
 
 def is_test_file(path: str) -> bool:
     return bool(_TEST_FILE.search(path))
+
+
+def may_be_test_data(path: str) -> bool:
+    return bool(_DATA.search(path)) and not _TEXT_THAT_IS_CODE.search(path)
 
 
 def is_prose(path: str) -> bool:

@@ -1,8 +1,10 @@
 """Splits a change into its tests and its code, so that either can be tried without the other. Everything blocks."""
 
+import os
+import posixpath
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -12,12 +14,13 @@ from dev3d_desktop.workspace.code.languages import language_of
 from dev3d_desktop.workspace.code.syntax import parse, tokens_of
 from dev3d_desktop.workspace.edits import lines_of
 from dev3d_desktop.workspace.evidence.check_files import CheckFiles
-from dev3d_desktop.workspace.evidence.kinds import is_prose, is_test_file
+from dev3d_desktop.workspace.evidence.kinds import is_prose, is_test_file, may_be_test_data
 from dev3d_desktop.workspace.evidence.mixed_files import MixedFile, mixed_kind
-from dev3d_desktop.workspace.git import split_paths
 from dev3d_desktop.workspace.trees import ABSENT, Change, Trees
 
 MAX_PARSED_CHARS = 1_000_000
+MAX_DATA_FILES = 500
+"""The most changed files outside test folders whose names are looked for in the tests."""
 
 _IGNORES_A_FAILURE = re.compile(r"\|\||\bexit 0\b|\bset \+e\b|(?m:^\t[@+]*-)")
 _HUNK = re.compile(r"(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@")
@@ -36,11 +39,12 @@ class Version:
 class Splitter:
     """Knows which files, and which parts of files, are tests for a project's checks."""
 
-    def __init__(self, trees: Trees, checks: Sequence[Check], *snapshots: str) -> None:
+    def __init__(self, trees: Trees, checks: Sequence[Check], old: str, new: str) -> None:
         self._trees = trees
         self._reached = CheckFiles()
-        for tree in snapshots:
+        for tree in (old, new):
             self._reached.follow(checks, cache(partial(self._text, tree)))
+        self._test_data = self._named_only_by_tests(old, new)
 
     def with_tests_of(self, code_tree: str, tests_tree: str) -> str:
         """The first tree's code, with the second's tests."""
@@ -115,12 +119,27 @@ class Splitter:
     def importers(self, tree: str, paths: Sequence[str]) -> list[str]:
         """The test files that may use these ones, because they hold their names."""
         stems = [path.rpartition("/")[2].rpartition(".")[0] for path in paths]
-        patterns = [part for stem in stems for part in ("-e", stem)]
-        found = split_paths(self._trees.git("grep", "-lzFw", *patterns, tree, ok=(0, 1))) if patterns else []
-        return [path for each in found if is_test_file(path := each.removeprefix(f"{tree}:"))]
+        return list(dict.fromkeys(file for file, _ in self._mentions(tree, stems) if is_test_file(file)))
+
+    def _mentions(self, tree: str, words: Collection[str]) -> list[tuple[str, str]]:
+        """Each file that holds one of these words, with the word."""
+        patterns = [part for word in words if word for part in ("-e", word)]
+        found = self._trees.git("grep", "-ozFwI", *patterns, tree, ok=(0, 1)) if patterns else b""
+        pairs = re.findall(r"([^\0]*)\0([^\n]*)\n", os.fsdecode(found))
+        return [(file.removeprefix(f"{tree}:"), word) for file, word in pairs]
+
+    def _named_only_by_tests(self, old: str, new: str) -> set[str]:
+        """Tests' data can lie anywhere. Taken for code, a new file or an edited expectation would make a witness."""
+        changed = [change.path for change in self._trees.changes(old, new) if not is_test_file(change.path)]
+        paths = [path for path in changed if may_be_test_data(path) and not mixed_kind(path, self._reached)]
+        names = {posixpath.basename(path) for path in paths[:MAX_DATA_FILES]}
+        mentions = [pair for tree in (old, new) for pair in self._mentions(tree, names)]
+        by_tests = {name for file, name in mentions if is_test_file(file)}
+        by_code = {name for file, name in mentions if not is_test_file(file) and not is_prose(file)}
+        return {path for path in paths if posixpath.basename(path) in by_tests - by_code}
 
     def _is_all_tests(self, path: str) -> bool:
-        return is_test_file(path) or self._reached.holds(path)
+        return is_test_file(path) or self._reached.holds(path) or path in self._test_data
 
     def _mixed_kind(self, path: str) -> MixedFile | None:
         return None if self._is_all_tests(path) else mixed_kind(path, self._reached)

@@ -92,7 +92,7 @@ async def test_the_review_leads_with_the_proof_and_marks_lines_that_no_test_ran(
         proof = await user.finds("The proof")
         for text in ("Passes now", "test_calc.test_add", "Failed before", "assert 0 == 2"):
             await user.reads(proof, text)
-        await user.reads(user.interior.review.verdict, "No test ran 1 changed line.")
+        await user.reads(user.interior.review.verdict, "The tests leave out 1 changed line.")
 
 
 async def test_checking_the_users_files_with_no_sandbox_asks_first(project, server, monkeypatch):

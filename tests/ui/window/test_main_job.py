@@ -160,7 +160,7 @@ async def test_edits_made_in_the_copy_join_the_diff(home, project, server, tmp_p
         await user.sees(lambda: list(home.glob("data/runs/**/notes.txt")))
         await user.presses("Ctrl+2")
         await user.sees(lambda: "notes.txt" in [file.path for file in user.interior.review.files.rows])
-        await user.sees_the_run("Done, not verified")
+        await user.sees_the_run("Done, untested")
 
 
 async def test_the_copys_folder_is_shown_in_the_file_manager(home, project, server, tmp_path, monkeypatch):
