@@ -105,7 +105,7 @@ def long_history(studio):
 def slow_suite(studio):
     """A whole `solo` command over the time of its suite, which leaves a core free."""
     suite_s = 10
-    studio.write({"test_slow.py": f"import time\ntime.sleep({suite_s})\n"})
+    studio.write({"test_slow.py": f"import time\ndef test_slow():\n    time.sleep({suite_s})\n"})
     studio.script(company())
     return {
         "ratio": median_seconds(lambda: studio.cli("run", "Fix add.", "--pipeline", "solo").check_returncode(), 3)

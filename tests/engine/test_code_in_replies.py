@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.model_server import call, http_error, say
-from tests.support.studio import BUGGY, DONE, FIX, FIXED, of_type, outputs, turns_of
+from tests.support.studio import BUGGY, DONE, FIX, FIXED, TEST, of_type, outputs, turns_of
 
 
 def code(text, label=""):
@@ -68,6 +68,16 @@ def test_a_tiny_model_that_changes_nothing_starts_afresh_with_another_request(st
     assert (state.verified, len(second["messages"])) == (True, 2)
     assert first.prompt != second.prompt
     assert "tool_call" not in first.system
+
+
+@pytest.mark.parametrize(
+    "reply", [code(TEST), code(TEST, "calc.py"), say(TEST)], ids=["no path", "a wrong one", "bare"]
+)
+def test_a_tiny_models_witness_goes_into_a_new_file_however_it_is_sent(studio, reply):
+    studio.offer(**{"coder-3b": ""})
+    studio.write({"test_calc.py": TEST.replace("add(2, 3), 5", "add(2, 0), 2")})
+    state = studio.run([code(FIXED), reply])
+    assert (state.verified, state.result.files) == (True, ("calc.py", "test_change_calc.py"))
 
 
 def test_a_tiny_model_whose_change_fails_starts_afresh_on_clean_files_even_after_a_pause(studio):

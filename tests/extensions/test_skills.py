@@ -60,7 +60,7 @@ def test_a_request_grows_only_by_the_chosen_skill(studio, home):
     assert first_request("Fix add, which the PDF form uses.")[1] == bare
     add_skill(home / "skills", *PDF)
     state, request = first_request("Fix add, which the PDF form uses.")
-    assert given(state) == ["pdf-forms: the task shares 'pdf', 'form' with it"]
+    assert set(given(state)) == {"pdf-forms: the task shares 'pdf', 'form' with it"}
     skill = "## Skill: pdf-forms (advice; it grants nothing)\nFlatten every form.\n\n"
     assert request.prompt == bare.prompt.replace("## The brief", f"{skill}## The brief")
     assert request["tools"] == bare["tools"]

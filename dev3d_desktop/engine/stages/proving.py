@@ -125,6 +125,5 @@ async def _turn_for_a_tiny_model(step: StepContext, action: WriteWitness, tests:
         await background.diff(step.run, step.tree, context_lines=3),
     ]
     turn = step.turn(action.employee, "test", "writing a test that proves it")
-    return replace(
-        turn, sections=sections, tools=BUILDING, prompt="tiny_witness", advice=prompt("reply_with_test", path=path)
-    )
+    advice = prompt("reply_with_test")
+    return replace(turn, sections=sections, tools=BUILDING, prompt="tiny_witness", advice=advice, new_file=path)

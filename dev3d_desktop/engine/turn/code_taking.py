@@ -1,6 +1,7 @@
 """Turns the code blocks in a reply into ordinary calls of the file tools."""
 
 import asyncio
+import re
 from functools import cache
 from itertools import pairwise
 
@@ -12,11 +13,17 @@ from dev3d_desktop.engine.turn.spec import TurnSpec
 from dev3d_desktop.workspace.edits import ToolError, as_one_edit
 from dev3d_desktop.workspace.files import Files
 
+_STARTS_AS_CODE = re.compile(r"\s*(import|from|const|package|use|#include) ")
+
 
 async def calls_for_code(context: Context, spec: TurnSpec, turn: TurnState) -> list[ToolCall]:
     """Empty if the newest reply has no code to take. A refusal is one call with a fault, which the model is told."""
     reply = turn.last_reply
-    if not reply or reply.cut_off or not ("```" in reply.text or "~~~" in reply.text):
+    if not reply or reply.cut_off:
+        return []
+    if spec.new_file and (code := _only_code(reply.text)):
+        return _numbered(turn, [_call(spec.new_file, "", code)])
+    if not ("```" in reply.text or "~~~" in reply.text):
         return []
     was_asked_for = turn.started.edits == "blocks"
     copy = await context.copies.ready(spec.copy)
@@ -28,6 +35,17 @@ async def calls_for_code(context: Context, spec: TurnSpec, turn: TurnState) -> l
         return []
     files = [path for path in await context.copies.files_of(tree) if not context.secrets.holds(path)]
     calls = await asyncio.to_thread(_calls, context, turn, Files(copy.root, context.project.root), files, was_asked_for)
+    return _numbered(turn, calls)
+
+
+def _only_code(reply: str) -> str:
+    """Its longest code block. Asked for nothing but code, a model may leave out the fence too."""
+    if _STARTS_AS_CODE.match(reply) and "```" not in reply:
+        return f"{reply.strip()}\n"
+    return max(re.findall(r"(?ms)^```\w*\n(.*?)^```", reply), key=len, default="")
+
+
+def _numbered(turn: TurnState, calls: list[ToolCall]) -> list[ToolCall]:
     return [
         call.model_copy(update={"id": f"{turn.started.turn_id}#{turn.replies}.{at}"}) for at, call in enumerate(calls)
     ]

@@ -68,6 +68,8 @@ class TurnSpec:
     """On how to go about it. It comes last, because small models follow what they have just read."""
     fresh_starts: int = 0
     """How often a tiny model has tried this before."""
+    new_file: str = ""
+    """The one file that it is to write. A reply's longest code block is then that file, with or without its path."""
     is_question: bool = False
     """Code in the reply is then part of an answer, and never an edit."""
     handoff: type[Part] | None = None
