@@ -71,7 +71,9 @@ def test_a_tiny_model_that_changes_nothing_starts_afresh_with_another_request(st
 
 
 @pytest.mark.parametrize(
-    "reply", [code(TEST), code(TEST, "calc.py"), say(TEST)], ids=["no path", "a wrong one", "bare"]
+    "reply",
+    [code(TEST), code(TEST, "calc.py"), say(TEST), say(f"{TEST}```")],
+    ids=["no path", "a wrong one", "bare", "half a fence"],
 )
 def test_a_tiny_models_witness_goes_into_a_new_file_however_it_is_sent(studio, reply):
     studio.offer(**{"coder-3b": ""})

@@ -39,9 +39,9 @@ async def calls_for_code(context: Context, spec: TurnSpec, turn: TurnState) -> l
 
 
 def _only_code(reply: str) -> str:
-    """Its longest code block. Asked for nothing but code, a model may leave out the fence too."""
-    if _STARTS_AS_CODE.match(reply) and "```" not in reply:
-        return f"{reply.strip()}\n"
+    """Its longest code block. Asked for nothing but code, a model may leave out the opening fence, or both."""
+    if _STARTS_AS_CODE.match(reply):
+        return reply.partition("```")[0].strip() + "\n"
     return max(re.findall(r"(?ms)^```\w*\n(.*?)^```", reply), key=len, default="")
 
 
