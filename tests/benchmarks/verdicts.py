@@ -1,6 +1,6 @@
 """Replays a repository's real commits as runs, with decoys made from them, and counts what is verified.
 
-    python -m tests.benchmarks.verdicts CLONE [--commits N] [--no-decoys]
+    python -m tests.benchmarks.verdicts CLONE [--commits N] [--time]
 
 CLONE is a scratch clone with its dependencies installed; this resets its files again and again. The builder's replies
 are scripted to make each change, so this measures the verdicts and no model.
@@ -19,6 +19,7 @@ import tempfile
 import time
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from statistics import median
 
@@ -108,11 +109,8 @@ def shell(clone, command):
 
 
 def truth_about(clone, kind, commit):
-    """What the commit is, and how long its suite takes."""
     lay_out(clone, commit, commit.files)
-    began = time.monotonic()
     passes_after = shell(clone, kind.test).returncode == 0
-    seconds = time.monotonic() - began
     tests_after = set(shell(clone, kind.list_tests).stdout.splitlines())
 
     def passes_with(files):
@@ -120,13 +118,13 @@ def truth_about(clone, kind, commit):
         return shell(clone, kind.test).returncode == 0
 
     if not passes_after or not passes_with({}):
-        return "red", seconds
+        return "red"
     has_lost_a_test = set(shell(clone, kind.list_tests).stdout.splitlines()) - tests_after
     if passes_with(commit.tests):
-        return "no witness", seconds
+        return "no witness"
     if has_lost_a_test or not passes_with(commit.code):
-        return "changes old tests", seconds
-    return "witness", seconds
+        return "changes old tests"
+    return "witness"
 
 
 def decoys(clone, kind, commit):
@@ -158,27 +156,39 @@ def outcome_of(studio, commit, start, files):
     return state.result.evidence or state.status, waited, state.result.summary
 
 
-def replay(studio, kind, tip, wanted, with_decoys):
+def replay(studio, kind, commits, wanted):
     clone = studio.project
-    real, fakes, ratios = Counter(), Counter(), []
-    for commit in candidates(clone, kind, tip):
-        truth, seconds = truth_about(clone, kind, commit)
+    real = Counter()
+    fakes = Counter()
+    for commit in commits:
+        truth = truth_about(clone, kind, commit)
         if truth == "red":
             continue
-        outcome, waited, summary = outcome_of(studio, commit, {}, commit.files)
+        outcome, _, summary = outcome_of(studio, commit, {}, commit.files)
         real[f"{truth}: {outcome}"] += 1
-        ratios += [waited / seconds] if outcome == "verified" else []
-        print(
-            f"{commit.id[:8]} {truth}: {outcome} ({waited:.1f} s, plain {seconds:.1f} s). {summary[:200]}", flush=True
-        )
-        for name, (start, files) in decoys(clone, kind, commit).items() if with_decoys else ():
+        print(f"{commit.id[:8]} {truth}: {outcome}. {summary[:200]}", flush=True)
+        for name, (start, files) in decoys(clone, kind, commit).items():
             outcome, _, summary = outcome_of(studio, commit, start, files)
             fakes[f"{name}: {outcome}"] += 1
-            if outcome == "verified":
-                print(f"  VERIFIED, though it is {name}. {summary[:200]}", flush=True)
+            if outcome in ("verified", "paused"):
+                print(f"  {outcome.upper()}, though it is {name}. {summary[:200]}", flush=True)
         if real.total() == wanted:
             break
-    return {"commits": real, "decoys": fakes, "time_over_plain_run": round(median(ratios), 2) if ratios else None}
+    return {"commits": real, "decoys": fakes}
+
+
+def time_verdicts(studio, kind, commits, wanted):
+    """From the builder's last reply to the outcome, over one plain run of the suite."""
+    ratios = []
+    for commit in islice(commits, wanted):
+        lay_out(studio.project, commit, commit.files)
+        began = time.monotonic()
+        status = shell(studio.project, kind.test).returncode
+        plain = time.monotonic() - began
+        outcome, waited, _ = outcome_of(studio, commit, {}, commit.files)
+        print(f"{commit.id[:8]} {outcome} in {waited:.1f} s; plain {plain:.1f} s, exit status {status}", flush=True)
+        ratios.append(waited / plain)
+    return {"time_over_plain_run": round(median(ratios), 2)}
 
 
 def company_with_long_replies():
@@ -191,7 +201,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("clone", type=lambda path: Path(path).resolve())
     parser.add_argument("--commits", type=int, default=10)
-    parser.add_argument("--no-decoys", action="store_true")
+    parser.add_argument("--time", action="store_true", help="only time the verdicts on the real commits")
     given = parser.parse_args()
     kind = next(kind for manifest, kind in KINDS.items() if (given.clone / manifest).exists())
     tip = git(given.clone, "rev-parse", "HEAD").strip()
@@ -203,12 +213,13 @@ def main():
             studio.offer(coder="context = 2000000")
             studio.floor_file("company.toml", company_with_long_replies())
             try:
-                figures = replay(studio, kind, tip, given.commits, not given.no_decoys)
+                measure = time_verdicts if given.time else replay
+                figures = measure(studio, kind, candidates(given.clone, kind, tip), given.commits)
             finally:
                 git(given.clone, "checkout", "-qf", "--detach", tip)
                 git(given.clone, "clean", "-fdq")
     print(json.dumps(figures))
-    return int(any(name.endswith(": verified") for name in figures["decoys"]))
+    return int(any(name.endswith(": verified") for name in figures.get("decoys", ())))
 
 
 if __name__ == "__main__":

@@ -99,7 +99,8 @@ NEW_APPS = {
     },
     "npm install is-number": {
         "package.json": '{"scripts": {"test": "node --test"}}',
-        "app.test.js": "require('node:test')('n', () => require('node:assert')(require('is-number')('5')));\n",
+        "app.js": "module.exports = require('is-number');\n",
+        "app.test.js": "require('node:test')('n', () => require('node:assert')(require('./app')('5')));\n",
     },
 }
 
