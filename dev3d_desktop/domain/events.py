@@ -455,6 +455,11 @@ class CheckFinished(Stamped):
     crossed: Literal["old code", "old tests"] | None = None
     """The new tests were run on the old code, or the old tests on the new."""
 
+    @property
+    def is_on_old_code(self) -> bool:
+        """Where a failure is no bad news."""
+        return self.baseline or self.crossed == "old code"
+
 
 Event = (
     RunStarted | RunResumed | MessageSent | RunSteered | Warned | RunFinished | ChangeMoved

@@ -179,7 +179,7 @@ def _of_work(event: object) -> Told:
         case ev.CheckStarted(baseline=False):
             return "tools", f"Running the check: {event.check}", ""
         case ev.CheckFinished(result=result):
-            is_bad_news = not result.passed and not event.baseline and event.crossed != "old code"
+            is_bad_news = not result.passed and not event.is_on_old_code
             text = f"{check_headline(event)} ({result.seconds:.1f} s): {result.check}"
             return "attention" if is_bad_news else "work", text, result.output
         case ev.ChangeMoved(action="branched"):

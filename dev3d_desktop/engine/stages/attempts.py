@@ -15,7 +15,6 @@ from dev3d_desktop.engine.stages.merging import planned_tasks
 from dev3d_desktop.engine.stages.repairs import check_advice, repair_turn
 from dev3d_desktop.engine.stages.step_context import DECISIONS, StepContext
 from dev3d_desktop.engine.tools.table import BUILDING, BUILDING_ALONE
-from dev3d_desktop.engine.turn.dispatch import catalog_of
 from dev3d_desktop.engine.turn.loop import take_turn
 from dev3d_desktop.engine.turn.rating import rate
 from dev3d_desktop.engine.turn.spec import Section, TurnSpec
@@ -124,8 +123,7 @@ def _fresh_starts(attempts: list[Build]) -> int:
 async def _needs_a_fresh_start(step: StepContext, attempts: list[Step[Build]]) -> bool:
     """A tiny model only repeats a reply that it can see, so it starts again while there is other code to show it."""
     turn = step.state.turns[attempts[-1].turn_id]
-    models = (await catalog_of(step.run.services, demo=step.state.demo)).models
-    is_tiny = any(model.is_tiny for model in models if model.id == turn.model)
+    is_tiny = await step.is_tiny(turn.model)
     if not is_tiny or turn.started.edits != "blocks" or attempts[-1].action.way == "repair":
         return False
     glimpses_used = _fresh_starts([each.action for each in attempts]) + 1

@@ -16,7 +16,6 @@ from dev3d_desktop.engine.stages.hand_edits import with_hand_edits
 from dev3d_desktop.engine.stages.step_context import StepContext
 from dev3d_desktop.engine.tools.table import BUILDING
 from dev3d_desktop.engine.turn import background
-from dev3d_desktop.engine.turn.dispatch import catalog_of
 from dev3d_desktop.engine.turn.loop import take_turn
 from dev3d_desktop.engine.turn.spec import Section, TurnSpec
 from dev3d_desktop.workspace.evidence.kinds import is_test_file, related_tests
@@ -107,8 +106,7 @@ def _witness_did_harm(state: RunState) -> bool:
 async def _was_built_by_a_tiny_model(step: StepContext) -> bool:
     steps = [each for each in step.state.steps if each.edits_main_copy and each is not step.step]
     turns = [step.state.turns[each.turn_id] for each in steps if each.turn_id in step.state.turns]
-    models = (await catalog_of(step.run.services, demo=step.state.demo)).models
-    return bool(turns) and any(model.is_tiny for model in models if model.id == turns[-1].model)
+    return bool(turns) and await step.is_tiny(turns[-1].model)
 
 
 async def _turn_for_a_tiny_model(step: StepContext, action: WriteWitness, tests: list[str]) -> TurnSpec:

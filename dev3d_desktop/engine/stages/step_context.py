@@ -13,6 +13,7 @@ from dev3d_desktop.engine.checks.checker import Checker
 from dev3d_desktop.engine.core.context import RunContext
 from dev3d_desktop.engine.core.prompts import prompt, quoted
 from dev3d_desktop.engine.turn import background
+from dev3d_desktop.engine.turn.dispatch import catalog_of
 from dev3d_desktop.engine.turn.mentions import mentioned_files
 from dev3d_desktop.engine.turn.spec import Section, TurnSpec
 from dev3d_desktop.workspace.copies import Copy
@@ -52,6 +53,10 @@ class StepContext:
 
     def role(self, role_id: str) -> Role:
         return self.run.floor.company.find(role_id)
+
+    async def is_tiny(self, model_id: str) -> bool:
+        catalog = await catalog_of(self.run.services, demo=self.state.demo)
+        return any(model.is_tiny for model in catalog.models if model.id == model_id)
 
     def turn(self, employee: str, kind: TurnKind, purpose: str, assignment: str = "") -> TurnSpec:
         """A turn with no background and no tools, which is told the user's words and then its own assignment."""

@@ -50,8 +50,7 @@ def run_card(key: str, event: ev.Event, run: ConversationState, folds: Folds, na
             )
         case ev.CheckFinished():
             colour = theme.good if event.result.passed else theme.bad
-            is_on_old_code = event.baseline or event.crossed == "old code"  # where a failure is no bad news
-            if is_on_old_code or (event.crossed and event.result.passed):
+            if event.is_on_old_code or (event.crossed and event.result.passed):
                 colour = theme.faint
             return Card(key, folds.fold(key, check_title(event), check_text(event), colour=colour))
     assert isinstance(event, ev.RunFinished)
